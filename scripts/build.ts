@@ -1,0 +1,23 @@
+import { build, type Plugin } from "esbuild";
+import { fingerprint } from "../src/fronts/freshness";
+
+// The neovim client loads winston for a logger that we replace: a third of its start-up and memory.
+const withoutWinston: Plugin = {
+  name: "without-winston",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^winston$/ }, ({ path }) => ({ path, namespace: "empty" }));
+    bundler.onLoad({ filter: /.*/, namespace: "empty" }, () => ({ contents: "" }));
+  },
+};
+
+build({
+  entryPoints: ["src/fronts/neovim.ts", "src/fronts/cli.ts"],
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  minify: true,
+  platform: "node",
+  target: "node20",
+  define: { BUILT_FROM: JSON.stringify(fingerprint("src")) },
+  plugins: [withoutWinston],
+}).catch(() => process.exit(1));

@@ -1,0 +1,110 @@
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { version } from "../../package.json";
+import { Failure, toProblem } from "../errors";
+import { methods } from "../methods";
+import type { Caller } from "../params";
+import { requireFreshBuild } from "./freshness";
+
+const HELP = `Usage: nvim-session-id [-C DIR] [--prefix P] [--scope S] [--unique] [--json] [COMMAND]
+
+Prints the id of a directory's conversation, as session-id.nvim gives it, and claims it.
+
+Commands:
+  info         show everything about the id, and claim nothing
+  list         list the ids in the registry
+  env          print NVIM_SESSION_ID and NVIM_SESSION_WORKTREE for a shell's eval
+  serve        speak JSON-RPC on standard input and output
+
+Options:
+  -C DIR       the directory (default: the current one)
+  --prefix P   the id's first word (default: nvim)
+  --scope S    branch, repo or checkout (default: branch)
+  --unique     give a new claim the hash suffix
+  --json       print JSON
+  -h, --help   show this help
+  --version    show the version`;
+
+const nobody: Caller = { notify() {} };
+
+function parse() {
+  try {
+    return parseArgs({
+      allowPositionals: true,
+      options: {
+        directory: { type: "string", short: "C", default: "." },
+        prefix: { type: "string" },
+        scope: { type: "string" },
+        unique: { type: "boolean" },
+        json: { type: "boolean" },
+        help: { type: "boolean", short: "h" },
+        version: { type: "boolean" },
+      },
+    });
+  } catch (error) {
+    throw new Failure("bad_params", (error as Error).message);
+  }
+}
+
+async function run(): Promise<string[]> {
+  const { values, positionals } = parse();
+  if (values.help) return [HELP];
+  if (values.version) return [version];
+  requireFreshBuild();
+
+  const options = { prefix: values.prefix, scope: values.scope, unique: values.unique };
+  const params = () => ({ cwd: absolute(values.directory), ...options });
+  const show = <T>(result: T, lines: (result: T) => string[]) =>
+    values.json ? [JSON.stringify(result, (_, value) => value ?? null)] : lines(result);
+
+  switch (positionals.join(" ")) {
+    case "":
+      return show(await methods.claim(params(), nobody), ({ id }) => [id]);
+    case "info":
+      return show(await methods.info(params(), nobody), (info) =>
+        Object.entries(info).flatMap(([key, value]) =>
+          value === undefined ? [] : `${key}: ${printable(value)}`,
+        ),
+      );
+    case "list":
+      return show(await methods.list(undefined, nobody), (claims) =>
+        claims.map(({ id, repo, branch, root }) => [id, repo, branch, root].map(printable).join("\t")),
+      );
+    case "env":
+      return show(await methods.env(params(), nobody), (markers) => Object.entries(markers).map(assignment));
+    case "serve":
+      (await import("./jsonrpc")).serve(options);
+      return [];
+    default:
+      throw new Failure("bad_params", `Unknown command: ${positionals.join(" ")}`);
+  }
+}
+
+function absolute(directory: string): string {
+  try {
+    return resolve(directory);
+  } catch {
+    throw new Failure("no_folder", "The current directory does not exist. Change to another one.");
+  }
+}
+
+function printable(value: unknown): string {
+  return String(value ?? "-").replace(/\p{Cc}/gu, "?");
+}
+
+function assignment([name, value]: [string, string | undefined]): string {
+  return value === undefined ? `unset ${name}` : `export ${name}='${value.replaceAll("'", "'\\''")}'`;
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", () => process.exit());
+
+run().then(
+  (lines) => process.stdout.write(lines.map((line) => `${line}\n`).join("")),
+  (error) => {
+    const { code, message } = toProblem(error);
+    const wrongCall = code === "bad_params";
+    process.stderr.write(`nvim-session-id: ${message}\n${wrongCall ? "See nvim-session-id --help.\n" : ""}`);
+    process.exit(wrongCall ? 2 : 1);
+  },
+);

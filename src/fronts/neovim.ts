@@ -1,0 +1,83 @@
+import { Console } from "node:console";
+import type { NvimPlugin } from "neovim";
+import { attach } from "neovim/lib/attach/attach";
+import { type Problem, toProblem } from "../errors";
+import { launch } from "../launch";
+import { dispatch } from "../methods";
+import type { Caller } from "../params";
+import { requireFreshBuild } from "./freshness";
+
+type Reply = { result: unknown } | { error: Problem };
+type Client = { notify(method: string, args: unknown[]): void };
+type Logger = NonNullable<Parameters<typeof attach>[0]["options"]>["logger"];
+
+/** Serves the shim on standard input and output. A request is answered; a notification's answer is an event. */
+export function serve(): void {
+  const [directory = ".", gitTimeoutMs] = process.argv.slice(2);
+  launch.directory = directory;
+  launch.gitTimeoutMs = Number(gitTimeoutMs ?? launch.gitTimeoutMs);
+  try {
+    requireFreshBuild();
+  } catch (error) {
+    console.error(toProblem(error).message);
+    process.exit(1);
+  }
+
+  // Standard output is the protocol. The client's log would hold parameters, and so keys.
+  globalThis.console = new Console(process.stderr);
+  const silent = () => {};
+  const logger = {
+    level: "error",
+    info: silent,
+    warn: silent,
+    error: silent,
+    debug: silent,
+  } as unknown as Logger;
+  const nvim = attach({ reader: process.stdin, writer: process.stdout, options: { logger } });
+  const caller = { notify: (event: string, data: object) => emit(nvim, event, data) };
+
+  nvim.on("request", async (name: string, [params]: unknown[], response: { send(reply: Reply): void }) => {
+    response.send(await answer(name, params, caller));
+  });
+  nvim.on("notification", async (name: string, [ticket, params]: unknown[]) => {
+    if (!name.startsWith("nvim_")) emit(nvim, "reply", { ticket, ...(await answer(name, params, caller)) });
+  });
+  nvim.on("disconnect", end);
+  process.stdout.on("error", end);
+}
+
+/** As a classic remote plugin: `SessionIdCall(method, params)` gives `{ result }` or `{ error }`. */
+export function register(plugin: NvimPlugin): void {
+  const caller: Caller = { notify: (event, data) => emit(plugin.nvim, event, data) };
+  const call = ([name, params]: [string, unknown]) => answer(name, params, caller);
+  plugin.registerFunction("SessionIdCall", call, { sync: true });
+}
+
+async function answer(name: string, params: unknown, caller: Caller): Promise<Reply> {
+  try {
+    return { result: withoutUndefined((await dispatch(name, params, caller)) ?? true) };
+  } catch (error) {
+    return { error: toProblem(error) };
+  }
+}
+
+function emit(nvim: Client, event: string, data: object): void {
+  nvim.notify("nvim_exec_lua", [
+    'require("session-id.companion").receive(...)',
+    [event, withoutUndefined(data)],
+  ]);
+}
+
+/** `undefined` would reach Lua as `vim.NIL`, which is truthy. */
+function withoutUndefined(value: unknown): unknown {
+  return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
+}
+
+/** Neovim makes the companion the leader of a process group, so this takes a stuck git too. */
+function end(): void {
+  try {
+    process.kill(-process.pid, "SIGKILL");
+  } finally {
+    process.exit();
+  }
+}

@@ -1,0 +1,60 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { Evidence } from "../cache/evidence";
+import type { Location } from "./locate";
+import { git } from "./run";
+
+interface Setting {
+  scope: string;
+  file?: string;
+  key: string;
+  value: string;
+}
+
+/** The name of the remote that identifies a repository: `origin`, else the first. */
+export async function remoteName(location: Location, evidence: Evidence): Promise<string | undefined> {
+  const names = (await settings(location, evidence))
+    .filter(({ scope, value }) => (scope === "local" || scope === "worktree") && value !== "")
+    .flatMap(({ key }) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+  return names.includes("origin") ? "origin" : names[0];
+}
+
+/** Git's settings, with every file that they come from, or could come from, covered before git reads it. */
+async function settings({ site, gitDir, commonDir }: Location, evidence: Evidence): Promise<Setting[]> {
+  let uncovered = [join(commonDir, "config"), join(gitDir, "config.worktree"), ...sharedFiles()];
+  for (;;) {
+    for (const file of uncovered) evidence.cover(file);
+    const listing = await git(site, ["config", "--list", "--null", "--show-scope", "--show-origin"]);
+    const found = parse(listing ?? "", site.cwd);
+    const files = new Set(found.flatMap((setting) => filesBehind(setting, gitDir)));
+    uncovered = [...files].filter((file) => !evidence.covers(file));
+    if (uncovered.length === 0) return found;
+  }
+}
+
+function sharedFiles(): string[] {
+  const { GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, XDG_CONFIG_HOME } = process.env;
+  const user = [
+    join(homedir(), ".gitconfig"),
+    join(XDG_CONFIG_HOME || join(homedir(), ".config"), "git/config"),
+  ];
+  return [GIT_CONFIG_SYSTEM || "/etc/gitconfig", ...(GIT_CONFIG_GLOBAL ? [GIT_CONFIG_GLOBAL] : user)];
+}
+
+function filesBehind({ file, key, value }: Setting, gitDir: string): string[] {
+  if (!file) return [];
+  if (!/^include(if\..*)?\.path$/.test(key)) return [file];
+  const included = resolve(dirname(file), value.replace(/^~(?=\/)/, homedir()));
+  return key.startsWith("includeif.onbranch:") ? [file, included, join(gitDir, "HEAD")] : [file, included];
+}
+
+function parse(listing: string, cwd: string): Setting[] {
+  return [...listing.matchAll(/([^\0]*)\0([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g)]
+    .filter(([, , , key]) => !key?.startsWith("branch."))
+    .map(([, scope = "", origin = "", key = "", value = ""]) => ({
+      scope,
+      file: origin.startsWith("file:") ? resolve(cwd, origin.slice("file:".length)) : undefined,
+      key,
+      value,
+    }));
+}

@@ -1,0 +1,75 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Evidence } from "../cache/evidence";
+import { errno, Failure } from "../errors";
+import { fromStart, isWithin } from "../launch";
+import { refusal, type Site } from "./run";
+
+/** Where a repository should be. Git has yet to agree. */
+export interface Location {
+  root: string;
+  gitDir: string;
+  commonDir: string;
+  site: Site;
+}
+
+export function realFolder(cwd: string, evidence: Evidence): string {
+  try {
+    if (statSync(cwd).isDirectory()) return evidence.observe(cwd, realPath);
+  } catch (error) {
+    evidence.exists(cwd);
+    const cause = errno(error) === "ENOENT" ? "does not exist" : `cannot be read (${errno(error)})`;
+    throw new Failure("no_folder", `The directory ${cwd} ${cause}. Change to another one.`);
+  }
+  throw new Failure("no_folder", `${cwd} is a file. Give its directory.`);
+}
+
+/**
+ * Finds the nearest repository at or above `folder`. Git's own search will not do: it reports a broken
+ * repository as a plain folder, or passes over it for the one around it.
+ */
+export function locate(folder: string, evidence: Evidence): Location | undefined {
+  for (let dir = folder; ; dir = dirname(dir)) {
+    const dotGit = join(dir, ".git");
+    if (evidence.exists(dotGit)) return at(dir, target(dotGit, evidence), { cwd: dir }, evidence);
+    // `git init --bare` makes no `.git`.
+    if (dir === folder) evidence.exists(join(dir, "HEAD"));
+    if (isGitDir(dir)) return at(basename(dir) === ".git" ? dirname(dir) : dir, dir, { cwd: dir }, evidence);
+    if (dirname(dir) === dir) return inherited(folder, evidence);
+  }
+}
+
+function at(root: string, gitDir: string, site: Site, evidence: Evidence): Location {
+  const commonDir = resolve(gitDir, evidence.text(join(gitDir, "commondir"))?.trimEnd() ?? ".");
+  return { root, gitDir, commonDir, site };
+}
+
+/** The git directory that a `.git` is, or points to. */
+function target(dotGit: string, evidence: Evidence): string {
+  const named = statSync(dotGit).isFile() && evidence.text(dotGit)?.replace(/^gitdir: |[\r\n]+$/g, "");
+  const gitDir = resolve(dirname(dotGit), named || dotGit);
+  if (named && !evidence.exists(gitDir)) throw refusal(dirname(dotGit), "its .git file points to nothing");
+  if (!statSync(gitDir).isDirectory()) throw refusal(dirname(dotGit), "its .git file names no directory");
+  // Only a path that passes through a link can come to lead elsewhere unnoticed.
+  return realPath(gitDir) === gitDir ? gitDir : evidence.observe(gitDir, realPath);
+}
+
+function isGitDir(dir: string): boolean {
+  const has = (name: string) => existsSync(join(dir, name));
+  return has("HEAD") && ((has("objects") && has("refs")) || has("commondir"));
+}
+
+/** An inherited `GIT_DIR` counts only inside its own work tree, as with a bare store of dotfiles. */
+function inherited(folder: string, evidence: Evidence): Location | undefined {
+  const { GIT_DIR, GIT_WORK_TREE } = process.env;
+  if (!GIT_DIR || !GIT_WORK_TREE) return undefined;
+  const root = fromStart(GIT_WORK_TREE);
+  if (!root || !isWithin(root, folder)) return undefined;
+  const gitDir = fromStart(GIT_DIR);
+  if (!gitDir) throw refusal(root, "GIT_DIR points to nothing");
+  return at(root, gitDir, { cwd: root, gitDir }, evidence);
+}
+
+function realPath(path: string): string {
+  return realpathSync.native(path);
+}

@@ -1,0 +1,61 @@
+import { basename } from "node:path";
+import { type Checkout, repoName } from "../git/checkout";
+import type { Query } from "../params";
+import { hash } from "./hash";
+
+/** One piece of work: the thing that has a conversation. */
+export interface Work {
+  prefix: string;
+  /** `remote:<address>`, `disk:<id>` or `folder:<id>`. */
+  repo: string;
+  /** `branch:<name>`, `detached:<id>`, `checkout:<id>` or `whole`. */
+  part: string;
+  repoName: string;
+  /** What the id shows of `part`. */
+  partName?: string;
+}
+
+export function workOf(checkout: Checkout, { prefix, scope }: Pick<Query, "prefix" | "scope">): Work {
+  const { remote, location, worktreeDisk, root } = checkout;
+  const repo = remote ? `remote:${remote.address}` : localRepo(checkout);
+  const whole = { prefix, repo, part: "whole", repoName: repoName(checkout) };
+  const branch = branchOf(checkout);
+
+  if (scope === "repo" || !(location || remote)) return whole;
+  if (scope === "checkout") return { ...whole, part: `checkout:${worktreeDisk}`, partName: basename(root) };
+  if (branch !== undefined) return onBranch(whole, branch);
+  return location ? { ...whole, part: `detached:${worktreeDisk}`, partName: "HEAD" } : whole;
+}
+
+export function branchOf({ branch, given }: Checkout): string | undefined {
+  return branch?.name ?? given?.branch;
+}
+
+/** What a checkout's repository is when it has no remote. */
+export function localRepo({ location, disk }: Checkout): string {
+  return `${location ? "disk" : "folder"}:${disk}`;
+}
+
+export function onBranch(work: Work, branch: string): Work {
+  return { ...work, part: `branch:${branch}`, partName: branch };
+}
+
+/** The branch that this work is, if it is one. */
+export function branchIn({ part, partName }: Work): string | undefined {
+  return part.startsWith("branch:") ? partName : undefined;
+}
+
+/** Equal for the same work, and for no other. Names play no part: they change when a folder moves. */
+export function keyOf({ prefix, repo, part }: Work): string {
+  return JSON.stringify([prefix, repo, part]);
+}
+
+/** Marks a conversation on a gateway as this work's. */
+export function stampOf(work: Work): string {
+  return hash(keyOf(work), 8);
+}
+
+/** The same for all work in one repository, and safe in a header. */
+export function memoryKey({ prefix, repo }: Work): string {
+  return `repo-${hash(JSON.stringify([prefix, repo]), 16)}`;
+}

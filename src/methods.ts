@@ -1,0 +1,36 @@
+import * as z from "zod/mini";
+import { describe, describeClaim, markers } from "./describe";
+import { Failure } from "./errors";
+import { type Caller, method, query } from "./params";
+import { registryFolder, scan } from "./registry/files";
+import { look, take } from "./resolve";
+import { subscribe, unsubscribe } from "./subscriptions";
+
+const nothing = z.optional(z.strictObject({}));
+
+/** The method table. Every front is a thin layer on it. */
+export const methods = {
+  get: method(query, async (params) => (await take(params)).claim.id),
+  claim: method(query, async (params) => describe(await take(params))),
+  info: method(query, async (params) => describe(await look(params))),
+  env: method(query, async (params) => markers(describe(await take(params)))),
+  list: method(nothing, () =>
+    scan("ids")
+      .map((claim) => ({ ...describeClaim(claim), current: claim.owners.length > 0 }))
+      .sort((a, b) => (a.id < b.id ? -1 : 1)),
+  ),
+  subscribe: method(query, subscribe),
+  unsubscribe: method(query, unsubscribe),
+  ping: method(nothing, () => "pong"),
+  about: method(nothing, () => ({ node: process.version, registry: registryFolder() })),
+};
+
+type Table = Record<string, (params: unknown, caller: Caller) => Promise<unknown>>;
+
+/** Calls a method by name. Those that talk to a gateway load when one is first called. */
+export async function dispatch(name: string, params: unknown, caller: Caller): Promise<unknown> {
+  const table: Table = name.startsWith("hermes.") ? (await import("./hermes/methods")).methods : methods;
+  const run = Object.hasOwn(table, name) ? table[name] : undefined;
+  if (!run) throw new Failure("bad_params", `There is no method ${name}.`);
+  return run(params, caller);
+}
