@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { describe, describeClaim, markers } from "./describe";
 import { Failure } from "./errors";
 import { type Caller, method, query } from "./params";
-import { registryFolder, scan } from "./registry/files";
+import { registryFolder, scan, whyUnwritable } from "./registry/files";
 import { look, take } from "./resolve";
 import { subscribe, unsubscribe } from "./subscriptions";
 
@@ -22,7 +22,11 @@ export const methods = {
   subscribe: method(query, subscribe),
   unsubscribe: method(query, unsubscribe),
   ping: method(nothing, () => "pong"),
-  about: method(nothing, () => ({ node: process.version, registry: registryFolder() })),
+  about: method(nothing, () => ({
+    node: process.version,
+    registry: registryFolder(),
+    problem: whyUnwritable(),
+  })),
 };
 
 type Table = Record<string, (params: unknown, caller: Caller) => Promise<unknown>>;

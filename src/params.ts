@@ -20,7 +20,7 @@ export const options = {
   unique: z._default(z.boolean(), false),
 };
 
-export const query = z.strictObject({ cwd: z.string().check(z.minLength(1), z.maxLength(4096)), ...options });
+export const query = z.strictObject({ cwd: z.string().check(z.maxLength(4096)), ...options });
 
 /** A directory, and the options that shape its id. */
 export type Query = z.infer<typeof query>;

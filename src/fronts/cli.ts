@@ -84,7 +84,8 @@ function absolute(directory: string): string {
   try {
     return resolve(directory);
   } catch {
-    throw new Failure("no_folder", "The current directory does not exist. Change to another one.");
+    // The current directory has been deleted.
+    return "";
   }
 }
 

@@ -19,7 +19,7 @@ export function serve(): void {
   try {
     requireFreshBuild();
   } catch (error) {
-    console.error(toProblem(error).message);
+    console.error(`session-id: ${toProblem(error).message}`);
     process.exit(1);
   }
 

@@ -1,4 +1,4 @@
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import type { Evidence } from "../cache/evidence";
 import { Memo } from "../cache/memo";
 import { fromStart, isWithin } from "../launch";
@@ -23,7 +23,7 @@ const repositories = new Memo<Repository>();
 const branches = new Memo<Branch | undefined>();
 
 export async function readCheckout(cwd: string, evidence: Evidence): Promise<Checkout> {
-  const folder = realFolder(resolve(cwd), evidence);
+  const folder = realFolder(cwd, evidence);
   const location = locate(folder, evidence);
   const checkout = location ? await inGit(location, evidence) : outsideGit(folder, evidence);
   return checkout.remote ? checkout : withGivenRemote(checkout, folder);

@@ -13,7 +13,11 @@ export interface Location {
   site: Site;
 }
 
-export function realFolder(cwd: string, evidence: Evidence): string {
+export function realFolder(given: string, evidence: Evidence): string {
+  // This is all that Neovim knows of a directory that has been deleted.
+  if (given === "")
+    throw new Failure("no_folder", "The current directory does not exist. Change to another one.");
+  const cwd = resolve(given);
   try {
     if (statSync(cwd).isDirectory()) return evidence.observe(cwd, realPath);
   } catch (error) {

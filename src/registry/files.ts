@@ -82,6 +82,16 @@ export function swap(file: string, expected: string | undefined, text: string): 
   }
 }
 
+export function whyUnwritable(): string | undefined {
+  let folder = registryFolder();
+  while (!fs.existsSync(folder)) folder = dirname(folder);
+  try {
+    fs.accessSync(`${folder}/.`, fs.constants.W_OK);
+  } catch (error) {
+    return unusable("write", registryFolder(), error).message;
+  }
+}
+
 function unusable(action: string, file: string, error: unknown): Failure {
   const cure = "Check the folder's permissions and free space, or set XDG_STATE_HOME.";
   return new Failure("registry_unusable", `Cannot ${action} ${file} (${errno(error)}). ${cure}`);

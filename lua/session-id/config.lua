@@ -1,0 +1,95 @@
+local M = {}
+
+---@class SessionId.Options
+---@field prefix? string
+---@field scope? "branch"|"repo"|"checkout"
+---@field pin? boolean
+---@field unique? boolean
+---@field export_env? boolean
+---@field restore? boolean
+---@field node? string|string[]
+---@field timeout_ms? number
+
+---@class SessionId.Config
+local defaults = {
+  prefix = "nvim",
+  scope = "branch",
+  pin = false,
+  unique = false,
+  export_env = false,
+  restore = true,
+  ---@type string|string[]
+  node = "node",
+  timeout_ms = 2000,
+}
+
+---@alias SessionId.Rule [string]|[function, string] A type, or a test and what it wants.
+
+---@param value any
+local function is_word(value)
+  return type(value) == "string" and value ~= ""
+end
+
+---@type table<string, SessionId.Rule>
+local rules = {
+  prefix = {
+    function(value)
+      return is_word(value) and vim.fn.strchars(value) <= 64
+    end,
+    "1 to 64 characters, to leave room for the id",
+  },
+  scope = {
+    function(value)
+      return vim.list_contains({ "branch", "repo", "checkout" }, value)
+    end,
+    '"branch", "repo" or "checkout"',
+  },
+  pin = { "boolean" },
+  unique = { "boolean" },
+  export_env = { "boolean" },
+  restore = { "boolean" },
+  node = {
+    function(value)
+      return is_word(value) or (vim.islist(value) and #value > 0 and vim.iter(value):all(is_word))
+    end,
+    "a program, or a list of a program and its arguments",
+  },
+  timeout_ms = {
+    function(value)
+      return type(value) == "number" and value >= 1 and value < 2 ^ 31
+    end,
+    "a positive number of milliseconds",
+  },
+}
+
+M.options = defaults
+
+---Raises an error that names the first option that is unknown or wrong.
+---@param opts table
+---@param known table<string, SessionId.Rule>
+function M.validate(opts, known)
+  vim.validate("session-id: options", opts, "table")
+  for name, value in pairs(opts) do
+    if not known[name] then
+      local names = vim.fn.sort(vim.tbl_keys(known))
+      error(("session-id: unknown option `%s`. Use %s."):format(name, table.concat(names, ", ")), 0)
+    end
+    vim.validate(("session-id: option `%s`"):format(name), value, known[name][1], false, known[name][2])
+  end
+end
+
+---@param opts? SessionId.Options
+function M.set(opts)
+  opts = opts or {}
+  M.validate(opts, rules)
+  M.options = vim.tbl_extend("force", defaults, opts)
+end
+
+---The companion's parameters for a directory.
+---@param cwd string
+---@return table
+function M.query(cwd)
+  return { cwd = cwd, prefix = M.options.prefix, scope = M.options.scope, unique = M.options.unique }
+end
+
+return M

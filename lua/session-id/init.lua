@@ -1,0 +1,94 @@
+local companion = require("session-id.companion")
+local config = require("session-id.config")
+local directory = require("session-id.directory")
+local watch = require("session-id.watch")
+
+-- An adapter can require this before `plugin/` has run, and its chat needs the autocommands.
+if not vim.g.loaded_session_id then
+  dofile(require("session-id.root") .. "/plugin/session-id.lua")
+end
+
+local M = {}
+
+---@class SessionId.Conversation
+---@field id string
+---@field repo? string
+---@field branch? string
+---@field root? string
+---@field repo_key? string Equal for all work in one repository.
+
+---@class SessionId.Info: SessionId.Conversation
+---@field remote? string
+---@field linked_worktree boolean
+---@field claimed boolean
+---@field why string
+---@field warning? string
+
+---@param opts? SessionId.Options
+function M.setup(opts)
+  local before = config.options
+  config.set(opts)
+  if not vim.deep_equal(before, config.options) then
+    companion.stop()
+  end
+  if before.export_env or config.options.export_env then
+    require("session-id.markers").enable(config.options.export_env)
+  end
+end
+
+---The value for a CodeCompanion adapter's header. Only a chat turn has one.
+---@param adapter? table Without it, the current id.
+---@return string?
+function M.header(adapter)
+  if adapter ~= nil then
+    return require("session-id.codecompanion.adapter").bound_id(adapter)
+  end
+  local ok, id = pcall(M.get)
+  return ok and id or nil
+end
+
+---A CodeCompanion adapter for Hermes.
+---@param opts? SessionId.AdapterOptions
+---@return table
+function M.adapter(opts)
+  return require("session-id.codecompanion.adapter").new(opts or {}, M.header)
+end
+
+---The id of a directory. This claims it.
+---@param where? SessionId.Where
+---@return string? id
+---@return string? problem
+function M.get(where)
+  local cwd, problem = directory.of(where)
+  if not cwd then
+    return nil, problem
+  end
+  local id, failure = companion.request("get", config.query(cwd))
+  watch.store(cwd, id)
+  return id, failure
+end
+
+---Everything about the id of a directory. This claims nothing.
+---@param where? SessionId.Where
+---@return SessionId.Info? info
+---@return string? problem
+function M.info(where)
+  local cwd, problem = directory.of(where)
+  if not cwd then
+    return nil, problem
+  end
+  return companion.request("info", config.query(cwd))
+end
+
+---The id for the window being drawn, from memory. It is empty while there is none.
+---@return string
+function M.status()
+  local win = vim.g.statusline_winid or vim.api.nvim_get_current_win()
+  local session = require("session-id.codecompanion.session").of(vim.api.nvim_win_get_buf(win))
+  if session then
+    return session:status() or ""
+  end
+  return watch.peek(directory.of_window(win)) or ""
+end
+
+return M

@@ -1,0 +1,28 @@
+if vim.g.loaded_session_id then
+  return
+end
+vim.g.loaded_session_id = true
+
+-- NVIM_SESSION_REMOTE counts only below this. By the time of a lazy load, `:cd` may have run.
+vim.g.session_id_start_directory = vim.v.vim_did_enter == 1 and vim.env.PWD or vim.uv.cwd()
+
+vim.api.nvim_create_user_command("SessionId", function(call)
+  require("session-id.command").run(call.args)
+end, {
+  nargs = "*",
+  desc = "Show or manage this branch's conversation",
+  complete = function(_, line, cursor)
+    return require("session-id.command").complete(line:sub(1, cursor))
+  end,
+})
+
+vim.api.nvim_create_autocmd("User", {
+  group = vim.api.nvim_create_augroup("session-id", {}),
+  pattern = { "CodeCompanionChatCreated", "CodeCompanionChatAdapter" },
+  callback = function(event)
+    -- ChatAdapter has an id only while a chat is half built, or closing.
+    if event.match == "CodeCompanionChatCreated" or not event.data.id then
+      require("session-id.codecompanion").attach(event.data.bufnr)
+    end
+  end,
+})
