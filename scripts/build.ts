@@ -10,6 +10,12 @@ const withoutWinston: Plugin = {
   },
 };
 
+// It runs before any of the bundle, which an older Node would get wrong in ways that name no cause.
+const REQUIRE_NODE = `if (parseInt(process.versions.node) < 20) {
+  console.error("session-id: Node " + process.version + " is too old. Install Node 20 or newer.");
+  process.exit(1);
+}`;
+
 build({
   entryPoints: ["src/fronts/neovim.ts", "src/fronts/cli.ts"],
   outdir: "dist",
@@ -19,5 +25,6 @@ build({
   platform: "node",
   target: "node20",
   define: { BUILT_FROM: JSON.stringify(fingerprint("src")) },
+  banner: { js: REQUIRE_NODE },
   plugins: [withoutWinston],
 }).catch(() => process.exit(1));
