@@ -25,7 +25,8 @@ export function parseRemote(spelling: string, base: string): Remote {
   if (SCHEME.test(url)) return fromUrl(url);
   const [, host, path = ""] = SCP.exec(url) ?? [];
   if (!host) return local(url, base);
-  if (/@.*:/.test(path)) throw invalid();
+  // A password has no place in this form, so git takes it for the start of the path.
+  if (/^[^/]+@|@.*:/.test(path)) throw invalid();
   return hosted(host, path);
 }
 
@@ -34,7 +35,7 @@ function fromUrl(url: string): Remote {
   const { protocol, host, pathname } = new URL(url);
   if (protocol === "file:") return local(fileURLToPath(`file://${pathname}`), "/");
   // An unescaped `/`, `?` or `#` in a password ends the authority early, and the rest would pass for a path.
-  if (/^[^/?#@]*:[^/?#@]*[/?#].*@|^[^/?#]*[?#].*@/.test(url.replace(SCHEME, ""))) throw invalid();
+  if (/^[^/?#]*(:.*[/?#]|[?#]).*@/.test(url.replace(SCHEME, ""))) throw invalid();
   if (trim(pathname) === "") return hosted(host, "");
   const parsed = parseGitUrl(`https://${host}${pathname}`);
   return hosted(parsed.resource, percentDecode(parsed.pathname));

@@ -1,0 +1,66 @@
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { isValidId } from "../../scripts/rig/gateway/store";
+import { parseRemote } from "../../src/git/remote";
+import { candidates } from "../../src/identity/candidates";
+import { keyOf } from "../../src/identity/work";
+import { claimFirst, claimOf } from "../../src/registry/claims";
+import { Draft } from "../../src/registry/draft";
+import { world } from "../support/world";
+
+fc.configureGlobal({ seed: 59, numRuns: 300 });
+
+const tricky = fc.string({ unit: fc.constantFrom("a", "-", "/", ".", "é", "A"), maxLength: 3 });
+const anything = fc.oneof(tricky, fc.string({ unit: "binary", maxLength: 200, size: "max" }));
+const workFrom = (name) =>
+  fc.tuple(name, name, name, fc.nat(2)).map(([prefix, repoName, branch, place]) => ({
+    prefix: `p${prefix}`,
+    repo: `remote:${place}/${repoName}`,
+    repoName,
+    part: `branch:${branch}`,
+    partName: branch,
+  }));
+
+test("any names give ids that Hermes accepts", () => {
+  fc.assert(
+    fc.property(workFrom(anything), fc.boolean(), (work, unique) => {
+      const [first, second] = candidates(work, unique);
+      expect(first).not.toBe(second);
+      for (const id of [first, second]) {
+        expect(id).toMatch(/^[A-Za-z0-9._-]{1,128}$/);
+        expect(isValidId(id)).toBe(true);
+      }
+    }),
+  );
+});
+
+test("different work never shares an id, and the same work keeps its own", () => {
+  vi.stubEnv("XDG_STATE_HOME", world().path("state"));
+  onTestFinished(() => vi.unstubAllEnvs());
+  fc.assert(
+    fc.property(fc.array(workFrom(tricky), { maxLength: 25, size: "max" }), (works) => {
+      const draft = new Draft();
+      const idOf = (work) =>
+        (claimOf(draft, work) ?? claimFirst(draft, work, false, { since: 0, except: [] })).id;
+      const ids = works.map(idOf);
+      expect(new Set(ids).size).toBe(new Set(works.map(keyOf)).size);
+      expect(works.toReversed().map(idOf)).toEqual(ids.toReversed());
+    }),
+  );
+});
+
+test("a password never gets past the parser", () => {
+  const around = fc.string({ unit: fc.constantFrom(..."a1/?#@:%. "), maxLength: 4 });
+  fc.assert(
+    fc.property(fc.constantFrom("https://", "ssh://", ""), around, around, (scheme, before, after) => {
+      const url = `${scheme}me:${before}s3cret${after}@example.org${scheme ? "/" : ":"}team/app.git`;
+      let outcome = "";
+      try {
+        outcome = JSON.stringify(parseRemote(url, "/"));
+      } catch (error) {
+        outcome = String(error);
+      }
+      expect(outcome).not.toContain("s3cret");
+    }),
+  );
+});

@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { version } from "../../package.json";
+import { CLI, suffixed, world } from "../support/world";
+
+test("it gives the editor's ids, and claims them", async () => {
+  const w = world();
+  w.repo();
+  w.repo("b/app");
+  expect(w.cli(["info"], { cwd: "b/app" }).stdout).toContain("id: nvim-app-main\n");
+  expect(w.cli()).toMatchObject({ status: 0, stdout: "nvim-app-main\n", stderr: "" });
+  const other = await w.id("b/app");
+  expect(other).toEqual(suffixed("nvim-app-main"));
+  expect(JSON.parse(w.cli(["-C", "../b/app/", "--json"]).stdout)).toMatchObject({
+    id: other,
+    branch: "main",
+  });
+  expect(w.cli(["--prefix", "work", "--scope", "repo", "--unique"]).stdout.trim()).toEqual(
+    suffixed("work-app"),
+  );
+  expect(w.cli(["list"]).stdout).toContain(`nvim-app-main\tapp\tmain\t${w.path("app")}\n`);
+});
+
+test("env sets what is true, unsets what is not, and keeps a path as text", () => {
+  const w = world();
+  const worktree = w.path("it's $(touch owned)");
+  w.env.TARGET = worktree;
+  w.sh('git worktree add -b topic "$TARGET"', w.repo());
+  const script = `eval "$(node ${CLI} env)"; echo "$NVIM_SESSION_ID|$(printenv NVIM_SESSION_WORKTREE)"`;
+  expect(w.sh(script, worktree)).toBe(`nvim-app-topic|${worktree}`);
+  expect(w.sh(`export NVIM_SESSION_WORKTREE=stale; ${script}`, "app")).toBe("nvim-app-main|");
+});
+
+test("it has --help and --version", () => {
+  const w = world();
+  expect(w.cli(["--help"], { cwd: "" }).stdout).toMatch(/^Usage: nvim-session-id/);
+  expect(w.cli(["--version"], { cwd: "" }).stdout).toBe(`${version}\n`);
+});
+
+test.for([
+  [["--nope"], 2, "--nope"],
+  [["nope"], 2, "Unknown command"],
+  [["--scope", "tree"], 2, "scope"],
+  [["--prefix", "x".repeat(120)], 2, "no room"],
+  [["-C", "nowhere"], 1, "does not exist"],
+])("%j exits %i, and says why on standard error", ([args, status, cause]) => {
+  expect(world().cli(args, { cwd: "" })).toMatchObject({
+    status,
+    stdout: "",
+    stderr: expect.stringContaining(cause),
+  });
+});
+
+test("a deleted current directory is named as the cause", () => {
+  const w = world();
+  expect(w.sh(`mkdir gone; cd gone; rmdir ../gone; ! node ${CLI} 2>&1`)).toContain("does not exist");
+});
