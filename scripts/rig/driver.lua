@@ -106,3 +106,21 @@ end
 function user.press(keys)
   vim.api.nvim_feedkeys(vim.keycode(keys), "mtx", false)
 end
+
+---Runs a slash command, and agrees to what it asks. False if this CodeCompanion has no such command.
+function user.slash(name)
+  local config = require("codecompanion.config").interactions.chat.slash_commands[name]
+  if config then
+    vim.ui.input = function(_, answer)
+      answer("")
+    end
+    require("codecompanion.interactions.chat.slash_commands"):execute(
+      { label = name, config = config },
+      user.chat()
+    )
+    if #user.prompts > 0 then
+      user.choose("Yes")
+    end
+  end
+  return config ~= nil
+end

@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Evidence } from "../cache/evidence";
 import { remoteName } from "./config";
 import { observeDisk } from "./disk";
@@ -18,6 +18,8 @@ export interface Repository {
 export async function readRepository(location: Location, evidence: Evidence): Promise<Repository> {
   const { gitDir, commonDir, site } = location;
   const worktreeDisk = observeDisk(gitDir, evidence);
+  // Without HEAD, git does not take it for a repository.
+  evidence.exists(join(gitDir, "HEAD"));
   const [name] = await Promise.all([remoteName(location, evidence), requireAgreement(location)]);
   const url = name && (await git(site, ["remote", "get-url", "--", name]));
   const mainFolder = mainFolderOf(location);

@@ -5,6 +5,9 @@ local ui = require("session-id.ui")
 
 local M = {}
 
+---In the first releases of CodeCompanion 19, `/compact` types its summary into the chat.
+local TYPED_SUMMARY = "Below is a summary of a conversation"
+
 ---@class SessionId.Contents: SessionId.Content
 ---@field delivers table[] The messages that count as delivered once this is sent.
 ---@field notes string[] What the chat should say of this turn.
@@ -176,6 +179,8 @@ function M.gather(submit, messages)
   contents.question = vim.trim(table.concat(typed, "\n\n"))
   if submit.draft and #typed == 0 then
     ask_again(submit, contents)
+  elseif vim.startswith(contents.question, TYPED_SUMMARY) then
+    table.insert(contents.notes, "Hermes compresses its own history. This summary is only added to it.")
   end
   return contents
 end

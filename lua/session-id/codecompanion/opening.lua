@@ -37,12 +37,15 @@ local function open(session, id, cwd)
   history.hide(session)
   local home = homes.await(session.chat.adapter)
 
-  local reservation = cwd and companion.await("hermes.reserve", { home = home, id = id }) or { id = id }
+  -- A first message may have got there first.
+  local reservation = session:reservation(id)
+    or cwd and companion.await("hermes.reserve", { home = home, id = id })
+    or { id = id }
   if not is_current() then
     return
   end
-  id, key = reservation.id, session:key(reservation.id)
-  prepared[session], session.reserved = key, key
+  id, key = session:hold(reservation), session:key(reservation.id)
+  prepared[session] = key
   if session.pin then
     session.pin.id = id
   end

@@ -8,6 +8,11 @@ local watch = require("session-id.watch")
 ---@class SessionId.Destination: SessionId.Conversation
 ---@field cwd? string The directory that it was worked out from. An attached conversation has none.
 
+---@class SessionId.Reservation
+---@field id string
+---@field key? string
+---@field begins? boolean Whether the conversation was new, on this machine and on the gateway.
+
 ---@class SessionId.Session
 ---@field chat table
 ---@field origin string The directory that the chat began in.
@@ -17,7 +22,7 @@ local watch = require("session-id.watch")
 ---@field pinned? boolean
 ---@field pin? SessionId.Destination Absent from a pinned chat that has had no id yet.
 ---@field last? SessionId.Destination Where the previous turn went.
----@field reserved? string The adapter and id that were last reserved.
+---@field reserved? SessionId.Reservation The last one.
 ---@field draft? SessionId.Draft The submit that is under way.
 ---@field history? string[] The restored lines.
 ---@field warned table<string, true> What a submit was refused for since the last turn. Sending again overrules it.
@@ -107,6 +112,19 @@ end
 ---@return string
 function Session:key(id)
   return self.chat.adapter.name .. " " .. id
+end
+
+---@param id string
+---@return SessionId.Reservation?
+function Session:reservation(id)
+  return self.reserved and self.reserved.key == self:key(id) and self.reserved or nil
+end
+
+---@param reservation SessionId.Reservation
+---@return string id
+function Session:hold(reservation)
+  reservation.key, self.reserved = self:key(reservation.id), reservation
+  return reservation.id
 end
 
 return Session

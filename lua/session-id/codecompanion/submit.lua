@@ -20,10 +20,9 @@ local M = {}
 ---@param destination SessionId.Destination
 ---@param home SessionId.Home
 local function reserve(session, destination, home)
-  if destination.cwd and session.reserved ~= session:key(destination.id) then
+  if destination.cwd and not session:reservation(destination.id) then
     local params = { home = home, id = destination.id, wait_ms = config.options.timeout_ms / 2 }
-    destination.id = (companion.request("hermes.reserve", params) or destination).id
-    session.reserved = session:key(destination.id)
+    destination.id = session:hold(companion.request("hermes.reserve", params) or { id = destination.id })
   end
 end
 
@@ -32,11 +31,11 @@ end
 ---@param previous? SessionId.Destination
 ---@return SessionId.Route
 local function find_route(session, previous)
-  local destination, problem = previous, internals.check(session.chat)
-  if not destination and not problem then
+  local destination, problem = previous, nil
+  if not destination then
     destination, problem = session:destination()
   end
-  if problem or not destination then
+  if not destination then
     error(problem, 0)
   end
   local route = { adapter = session.chat.adapter, destination = destination }
@@ -70,7 +69,8 @@ end
 function M.before(session)
   -- CodeCompanion swallows a callback's error, and sends.
   local ok, problem = pcall(function()
-    local draft = drafts.take(session.chat)
+    local mismatch = internals.check(session.chat)
+    local draft = mismatch and error(mismatch, 0) or drafts.take(session.chat)
     if session:kind() then
       require_whole_text(session, draft)
       draft.route = find_route(session)
