@@ -67,6 +67,14 @@ function user.configure(adapters, overrides)
   require("codecompanion").setup(vim.tbl_deep_extend("force", opts, overrides or {}))
 end
 
+function user.companion_pid()
+  for _, channel in ipairs(vim.api.nvim_list_chans()) do
+    if channel.stream == "job" and channel.mode == "rpc" then
+      return vim.fn.jobpid(channel.id)
+    end
+  end
+end
+
 function user.chat()
   return require("codecompanion").last_chat()
 end

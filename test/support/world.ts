@@ -45,10 +45,8 @@ class TestEditor extends Editor {
     return seen.join("\n");
   }
 
-  async companionPid() {
-    return this.lua(`for _, channel in ipairs(vim.api.nvim_list_chans()) do
-      if channel.stream == "job" and channel.mode == "rpc" then return vim.fn.jobpid(channel.id) end
-    end`);
+  companionPid() {
+    return this.do("companion_pid");
   }
 }
 

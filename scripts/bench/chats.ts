@@ -1,0 +1,96 @@
+import { type Editor, PLUGINS } from "../rig/editor";
+import { Gateway } from "../rig/gateway";
+import { type Bench, median, race, report, time } from "./bench";
+
+const ROUNDS = 25;
+
+export async function chats(bench: Bench): Promise<void> {
+  bench.repo("app", "https://example.org/team/app.git");
+  await folding(await bench.editor({}));
+  if (!PLUGINS) return report("chats", "skipped without SESSION_ID_PLUGINS");
+  const gateway = await new Gateway().start();
+  try {
+    await turns(bench, gateway);
+    await stored(await chatter(bench, gateway, true), gateway);
+  } finally {
+    await gateway.stop();
+  }
+}
+
+async function chatter(bench: Bench, { url, key }: Gateway, withPlugin: boolean): Promise<Editor> {
+  const editor = await bench.editor({ cwd: "app", plugin: withPlugin ? undefined : false });
+  await editor.do("configure", { hermes: { url, key, header: withPlugin ? "X-Hermes-Session-Id" : "" } });
+  return editor;
+}
+
+async function folding(editor: Editor): Promise<void> {
+  const kinds = { code: '  local naïve = call("x")\n', "one line": "語" };
+  for (const [kind, unit] of Object.entries(kinds)) {
+    const times = await editor.lua<number[]>(
+      `local unit = ...
+      return vim.tbl_map(function(bytes)
+        local content = { system = {}, attachments = { unit:rep(bytes / #unit) }, images = {}, question = "Why?" }
+        return timing.median(9, function() assert(require("session-id.fold").fold(content)) end)
+      end, { 1e6, 4e6, 8e6 })`,
+      unit,
+    );
+    report(`folding 1, 4 and 8 MB of ${kind}`, times.map(time).join(", "), "10 ms, linear");
+  }
+}
+
+/** How much longer the editor is blocked with the plugin than without it. */
+async function turns(bench: Bench, gateway: Gateway): Promise<void> {
+  const steps = `local open = timing.once(user.open_chat)
+    vim.wait(...)
+    local function submit()
+      user.type("Hello")
+      local blocked = timing.once(user.submit)
+      user.await_answer()
+      return blocked
+    end
+    local times = { open, submit(), submit(), submit(), timing.once(timing.two_spawns) }
+    user.chat():close()
+    return times`;
+  const sides: Record<"with" | "without", { first: number[][]; later: number[][] }> = {
+    with: { first: [], later: [] },
+    without: { first: [], later: [] },
+  };
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [side, samples] of Object.entries(sides)) {
+      const editor = await chatter(bench, gateway, side === "with");
+      samples.first.push(await editor.lua(steps, 1000));
+      for (let chat = 0; chat < 3; chat++) samples.later.push(await editor.lua(steps, 60));
+      await editor.quit();
+    }
+  }
+  const at = (rows: number[][], step: number) => median(rows.map((row) => row[step] ?? 0));
+  const added = (chat: "first" | "later", step: number) =>
+    `+${time(at(sides.with[chat], step) - at(sides.without[chat], step))} on ${time(at(sides.without[chat], step))}`;
+  report("opening Neovim's first chat", added("first", 0), "+5 ms");
+  report("opening a later chat", added("later", 0), "+5 ms");
+  report(
+    "the first message, after a second",
+    added("first", 1),
+    `+${time(at(sides.without.first, 4))}, two git spawns`,
+  );
+  report("a warm submit", added("later", 3), "+1 ms");
+}
+
+async function stored(editor: Editor, gateway: Gateway): Promise<void> {
+  const restore = `user.open_chat()
+    user.wait(function() return user.screen():find("Earlier in") end)
+    user.chat():close()`;
+  for (const [count, size] of [
+    [10, 100],
+    [2000, 50_000],
+  ] as const) {
+    gateway.store.seed("nvim-app-main", Array(count).fill("word ".repeat(size / 5)));
+    const [ms] = await race(11, () => editor.lua(restore));
+    report(`open and restore: ${count} messages of ${size} bytes`, time(ms));
+  }
+  for (const count of [10, 2000]) {
+    for (let index = 0; index < count; index++) gateway.store.seed(`nvim-app-${index}`, ["Hello"]);
+    const [ms] = await race(7, () => editor.lua(`vim.cmd("SessionId list all") user.choose()`));
+    report(`list: ${count} conversations`, time(ms));
+  }
+}
