@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require("../dist/cli.cjs");
+if (!require("../dist/replay.cjs").replay()) require("../dist/cli.cjs");

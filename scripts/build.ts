@@ -17,7 +17,7 @@ const REQUIRE_NODE = `if (parseInt(process.versions.node) < 20) {
 }`;
 
 build({
-  entryPoints: ["src/fronts/neovim.ts", "src/fronts/cli.ts"],
+  entryPoints: ["src/fronts/neovim.ts", "src/fronts/cli.ts", "src/fronts/replay.ts"],
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,

@@ -11,9 +11,9 @@ const nothing = z.optional(z.strictObject({}));
 /** The method table. Every front is a thin layer on it. */
 export const methods = {
   get: method(query, async (params) => (await take(params)).claim.id),
-  claim: method(query, async (params) => describe(await take(params))),
-  info: method(query, async (params) => describe(await look(params))),
-  env: method(query, async (params) => markers(describe(await take(params)))),
+  claim: method(query, async (params, { evidence }) => describe(await take(params, evidence))),
+  info: method(query, async (params, { evidence }) => describe(await look(params, evidence))),
+  env: method(query, async (params, { evidence }) => markers(describe(await take(params, evidence)))),
   list: method(nothing, () =>
     scan("ids")
       .map((claim) => ({ ...describeClaim(claim), current: claim.owners.length > 0 }))

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
+import type { Evidence } from "./cache/evidence";
 import { Failure } from "./errors";
 
 z.config(english());
@@ -50,4 +51,6 @@ export function method<Schema extends z.ZodMiniType, Result>(
 /** The way back to whoever called a method. */
 export interface Caller {
   notify(event: "changed" | "progress", data: object): void;
+  /** Collects what the answer rests on, for a caller that wants to keep it. */
+  evidence?: Evidence;
 }

@@ -16,7 +16,6 @@ export interface Answer {
   claim: Claim;
   /** What must be stored before the id is handed out. */
   draft: Draft;
-  placeRecorded?: boolean;
 }
 
 const answers = new Memo<Answer>();
@@ -27,12 +26,11 @@ export function look(query: Query, outer?: Evidence): Promise<Answer> {
 }
 
 /** The id, claimed. */
-export async function take(query: Query): Promise<Answer> {
+export async function take(query: Query, outer?: Evidence): Promise<Answer> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const answer = await look(query);
-    if (!answer.placeRecorded) transact((draft) => recordPlace(draft, answer.work, answer.checkout));
-    answer.placeRecorded = true;
+    const answer = await look(query, outer);
     if (!answer.draft.changed) return answer;
+    transact((draft) => recordPlace(draft, answer.work, answer.checkout));
     // Won or lost, the registry now differs from the evidence, so the next look reads the outcome.
     answer.draft.commit();
   }

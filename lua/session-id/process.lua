@@ -28,8 +28,9 @@ function M.start(on_exit)
   -- Git gives up first, so that the error can name it.
   local git_timeout = math.ceil(config.options.timeout_ms * 0.75)
   local command = node(
-    -- Left alone, the young heap grows to 32 MB under load.
-    "--max-semi-space-size=1",
+    -- Left alone, the heap and V8's threads take some 40 MB more under load.
+    "--optimize-for-size",
+    "--v8-pool-size=1",
     root .. "/rplugin/node/session-id.cjs",
     vim.g.session_id_start_directory or "/",
     tostring(git_timeout)

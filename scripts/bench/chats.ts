@@ -1,5 +1,6 @@
 import { type Editor, PLUGINS } from "../rig/editor";
 import { Gateway } from "../rig/gateway";
+import type { Run } from "../rig/gateway/run";
 import { type Bench, median, race, report, time } from "./bench";
 
 const ROUNDS = 25;
@@ -9,6 +10,7 @@ export async function chats(bench: Bench): Promise<void> {
   await folding(await bench.editor({}));
   if (!PLUGINS) return report("chats", "skipped without SESSION_ID_PLUGINS");
   const gateway = await new Gateway().start();
+  gateway.script.push(...Array(10_000).fill((run: Run) => run.say("An answer.")));
   try {
     await turns(bench, gateway);
     await stored(await chatter(bench, gateway, true), gateway);

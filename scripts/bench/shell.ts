@@ -18,6 +18,14 @@ export async function shell(bench: Bench): Promise<void> {
   }
 
   await against("the shell command", [], "2x");
+  let calls = 0;
+  const unseen = () => node(CLI, "-C", "./".repeat(++calls))();
+  const [first, bare] = await race(21, unseen, node("-e", "0"));
+  report(
+    "  a call that it has not seen before",
+    `${ratio(first, bare)} (${time(first)}, ${time(bare)})`,
+    "2x",
+  );
   await against("  outside git", ["-C", bench.folder("notes")], "2x");
   await against("  env", ["env"], "2x");
   fillRegistry(bench, 10_000);

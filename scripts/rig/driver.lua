@@ -69,8 +69,9 @@ end
 
 function user.companion_pid()
   for _, channel in ipairs(vim.api.nvim_list_chans()) do
-    if channel.stream == "job" and channel.mode == "rpc" then
-      return vim.fn.jobpid(channel.id)
+    local alive, pid = pcall(vim.fn.jobpid, channel.id)
+    if alive and channel.mode == "rpc" then
+      return pid
     end
   end
 end

@@ -1,11 +1,13 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
+import { type Probe, probes } from "./probes";
 
 /** Past this size a file is compared by its stamp, so that a huge git config does not slow each request. */
 const LARGE_FILE = 16 * 1024;
 
 interface Fact {
+  probe: Probe;
   path: string;
-  holds(): boolean;
+  value: unknown;
 }
 
 /** What the file system looked like when an answer was worked out. The answer stands while this holds. */
@@ -16,21 +18,21 @@ export class Evidence {
   private spoiled = false;
 
   /** Returns what `probe` says of `path`, and relies on its saying the same later. */
-  observe<T extends string | boolean | undefined>(path: string, probe: (path: string) => T): T {
-    const value = probe(path);
-    this.facts.push({ path, holds: () => probe(path) === value });
-    return value;
+  observe<P extends Probe>(path: string, probe: P): ReturnType<(typeof probes)[P]> {
+    const value = probes[probe](path);
+    this.facts.push({ probe, path, value });
+    return value as ReturnType<(typeof probes)[P]>;
   }
 
   exists(path: string): boolean {
-    return this.observe(path, existsSync);
+    return this.observe(path, "exists");
   }
 
   /** A file's contents. Timestamps would not do: they are too coarse to tell two quick switches apart. */
   text(path: string): string | undefined {
-    const stamp = stampOf(path);
+    const stamp = probes.stamp(path);
     this.stamps.set(path, stamp);
-    if (stamp !== undefined) return this.observe(path, readText);
+    if (stamp !== undefined) return this.observe(path, "text");
     if (this.exists(path)) this.spoiled = true;
     return undefined;
   }
@@ -40,7 +42,7 @@ export class Evidence {
     if (this.stamps.has(path)) return;
     try {
       if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= LARGE_FILE) this.text(path);
-      else this.stamps.set(path, this.observe(path, stampOf));
+      else this.stamps.set(path, this.observe(path, "stamp"));
     } catch {
       // Whether an unreadable file matters is for git to say.
       this.exists(path);
@@ -60,30 +62,20 @@ export class Evidence {
    * git may have seen what lay in between.
    */
   audit(): void {
-    this.spoiled ||= !passes(() => [...this.stamps].every(([path, stamp]) => stampOf(path) === stamp));
+    this.spoiled ||= !passes(() => [...this.stamps].every(([path, stamp]) => probes.stamp(path) === stamp));
   }
 
   holds(): boolean {
     return (
       !this.spoiled &&
-      passes(() => this.facts.every((fact) => fact.holds())) &&
+      passes(() => this.facts.every(({ probe, path, value }) => probes[probe](path) === value)) &&
       this.parts.every((part) => part.holds())
     );
   }
 
-  paths(): string[] {
-    return [...this.facts.map((fact) => fact.path), ...this.parts.flatMap((part) => part.paths())];
+  allFacts(): Fact[] {
+    return [...this.facts, ...this.parts.flatMap((part) => part.allFacts())];
   }
-}
-
-/** Changes whenever the file is replaced or grows. */
-export function stampOf(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
-}
-
-function readText(path: string): string {
-  return readFileSync(path, "utf8");
 }
 
 /** A check that throws has found a change. */

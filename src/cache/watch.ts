@@ -25,7 +25,7 @@ export function follow(look: (evidence: Evidence) => Promise<void>): () => void 
     const prompt = () => {
       timer ??= setTimeout(refresh, SETTLE_MS).unref();
     };
-    const next = [...byDirectory(evidence.paths())].flatMap(([dir, names]) => watchNames(dir, names, prompt));
+    const next = [...byDirectory(evidence)].flatMap(([dir, names]) => watchNames(dir, names, prompt));
     close();
     watchers = next;
     timer = undefined;
@@ -42,9 +42,9 @@ export function follow(look: (evidence: Evidence) => Promise<void>): () => void 
 }
 
 /** Git replaces files, so each is watched from its directory, or from the nearest one that exists. */
-function byDirectory(paths: string[]): Map<string, Set<string>> {
+function byDirectory(evidence: Evidence): Map<string, Set<string>> {
   const groups = new Map<string, Set<string>>();
-  for (let path of paths) {
+  for (let { path } of evidence.allFacts()) {
     while (!existsSync(dirname(path))) path = dirname(path);
     const dir = dirname(path);
     // A directory that is moved or deleted reports its own name.

@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
+import { Evidence } from "../cache/evidence";
 import { Failure, toProblem } from "../errors";
 import { methods } from "../methods";
 import type { Caller } from "../params";
 import { requireFreshBuild } from "./freshness";
+import { record } from "./replay";
 
 const HELP = `Usage: nvim-session-id [-C DIR] [--prefix P] [--scope S] [--unique] [--json] [COMMAND]
 
@@ -25,7 +27,8 @@ Options:
   -h, --help   show this help
   --version    show the version`;
 
-const nobody: Caller = { notify() {} };
+const evidence = new Evidence();
+const caller: Caller = { notify() {}, evidence };
 
 function parse() {
   try {
@@ -59,19 +62,19 @@ async function run(): Promise<string[]> {
 
   switch (positionals.join(" ")) {
     case "":
-      return show(await methods.claim(params(), nobody), ({ id }) => [id]);
+      return show(await methods.claim(params(), caller), ({ id }) => [id]);
     case "info":
-      return show(await methods.info(params(), nobody), (info) =>
+      return show(await methods.info(params(), caller), (info) =>
         Object.entries(info).flatMap(([key, value]) =>
           value === undefined ? [] : `${key}: ${printable(value)}`,
         ),
       );
     case "list":
-      return show(await methods.list(undefined, nobody), (claims) =>
+      return show(await methods.list(undefined, caller), (claims) =>
         claims.map(({ id, repo, branch, root }) => [id, repo, branch, root].map(printable).join("\t")),
       );
     case "env":
-      return show(await methods.env(params(), nobody), (markers) => Object.entries(markers).map(assignment));
+      return show(await methods.env(params(), caller), (markers) => Object.entries(markers).map(assignment));
     case "serve":
       (await import("./jsonrpc")).serve(options);
       return [];
@@ -101,7 +104,12 @@ function assignment([name, value]: [string, string | undefined]): string {
 process.stdout.on("error", () => process.exit());
 
 run().then(
-  (lines) => process.stdout.write(lines.map((line) => `${line}\n`).join("")),
+  (lines) => {
+    const output = lines.map((line) => `${line}\n`).join("");
+    record(evidence, output);
+    // simple-git leaves timers behind that would keep the process for another 50 ms.
+    if (output !== "") process.stdout.write(output, () => process.exit());
+  },
   (error) => {
     const { code, message } = toProblem(error);
     const wrongCall = code === "bad_params";

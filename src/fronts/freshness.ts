@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { Failure } from "../errors";
 import { hash } from "../identity/hash";
 
-/** The fingerprint of the sources, filled in by the build. */
-declare const BUILT_FROM: string;
+declare global {
+  /** The fingerprint of the sources, filled in by the build. */
+  const BUILT_FROM: string;
+}
 
 export function fingerprint(folder: string): string {
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) =>

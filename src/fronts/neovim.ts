@@ -23,6 +23,8 @@ export function serve(): void {
     process.exit(1);
   }
 
+  // The client's decoder throws at the end of each message, and no stack is ever shown.
+  Error.stackTraceLimit = 0;
   // Standard output is the protocol. The client's log would hold parameters, and so keys.
   globalThis.console = new Console(process.stderr);
   const silent = () => {};

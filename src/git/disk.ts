@@ -11,12 +11,9 @@ export function diskId(path: string): string {
   return birthtimeNs > 0n && reportsBirthTimes(path) ? `${ino}:${birthtimeNs}` : `${ino}:${path}`;
 }
 
-/** `diskId`, relied on. The owner counts too, because git refuses another user's repository. */
+/** `diskId`, relied on. */
 export function observeDisk(path: string, evidence: Evidence): string {
-  evidence.observe(path, () => {
-    const { uid, ino, birthtimeMs } = statSync(path);
-    return `${uid} ${ino} ${birthtimeMs}`;
-  });
+  evidence.observe(path, "birth");
   return diskId(path);
 }
 

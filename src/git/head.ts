@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Evidence, stampOf } from "../cache/evidence";
+import type { Evidence } from "../cache/evidence";
 import { Failure } from "../errors";
 import type { Location } from "./locate";
 import { allRenames, namedAt, type Rename } from "./reflog";
@@ -36,14 +36,14 @@ export async function readBranch(location: Location, evidence: Evidence): Promis
 
   // A name that is given to a new branch leaves HEAD as it was, and can even leave the reflog's text.
   const logged =
-    reftable || evidence.observe(join(commonDir, "logs/refs/heads", name), stampOf) !== undefined;
+    reftable || evidence.observe(join(commonDir, "logs/refs/heads", name), "stamp") !== undefined;
   let renames: Promise<Rename[]> | undefined;
   return {
     name,
     readAt,
     ...(logged ? await namedAt(site, name) : { renamed: false }),
     renames: () =>
-      (renames ??= allRenames(site).catch((error) => {
+      (renames ??= allRenames(site, commonDir).catch((error) => {
         renames = undefined;
         throw error;
       })),

@@ -1,6 +1,7 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Evidence } from "../cache/evidence";
+import { probes } from "../cache/probes";
 import { errno, Failure } from "../errors";
 import { fromStart, isWithin } from "../launch";
 import { refusal, type Site } from "./run";
@@ -19,7 +20,7 @@ export function realFolder(given: string, evidence: Evidence): string {
     throw new Failure("no_folder", "The current directory does not exist. Change to another one.");
   const cwd = resolve(given);
   try {
-    if (statSync(cwd).isDirectory()) return evidence.observe(cwd, realPath);
+    if (statSync(cwd).isDirectory()) return evidence.observe(cwd, "real");
   } catch (error) {
     evidence.exists(cwd);
     const cause = errno(error) === "ENOENT" ? "does not exist" : `cannot be read (${errno(error)})`;
@@ -55,7 +56,7 @@ function target(dotGit: string, evidence: Evidence): string {
   if (named && !evidence.exists(gitDir)) throw refusal(dirname(dotGit), "its .git file points to nothing");
   if (!statSync(gitDir).isDirectory()) throw refusal(dirname(dotGit), "its .git file names no directory");
   // Only a path that passes through a link can come to lead elsewhere unnoticed.
-  return realPath(gitDir) === gitDir ? gitDir : evidence.observe(gitDir, realPath);
+  return probes.real(gitDir) === gitDir ? gitDir : evidence.observe(gitDir, "real");
 }
 
 function isGitDir(dir: string): boolean {
@@ -72,8 +73,4 @@ function inherited(folder: string, evidence: Evidence): Location | undefined {
   const gitDir = fromStart(GIT_DIR);
   if (!gitDir) throw refusal(root, "GIT_DIR points to nothing");
   return at(root, gitDir, { cwd: root, gitDir }, evidence);
-}
-
-function realPath(path: string): string {
-  return realpathSync.native(path);
 }

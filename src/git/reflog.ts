@@ -1,3 +1,5 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { git, type Site } from "./run";
 
 export interface Rename {
@@ -26,9 +28,18 @@ export async function namedAt(site: Site, branch: string): Promise<{ namedAt?: n
 }
 
 /** Every branch's renames, oldest first. */
-export async function allRenames(site: Site): Promise<Rename[]> {
+export async function allRenames(site: Site, commonDir: string): Promise<Rename[]> {
+  const refs = existsSync(join(commonDir, "reftable"))
+    ? ["--glob=refs/heads/*"]
+    : renamedRefs(join(commonDir, "logs"), "refs/heads", true);
+  if (refs.length === 0) return [];
   // Creations are matched too, so that git has something to print.
-  const entries = await reflog(site, ["--grep-reflog=^[Bb]ranch: ", "--basic-regexp", "--glob=refs/heads/*"]);
+  const entries = await reflog(site, [
+    "--grep-reflog=^[Bb]ranch: ",
+    "--basic-regexp",
+    "--ignore-missing",
+    ...refs,
+  ]);
   const histories = new Map<string, Rename[]>();
   for (const { branch, at, message } of entries.reverse()) {
     // A copy takes over the original's reflog, renames included, but is other work.
@@ -39,6 +50,20 @@ export async function allRenames(site: Site): Promise<Rename[]> {
     histories.set(branch, [...history, { from, current: branch, at, mark: `${at} ${history.length} ${to}` }]);
   }
   return [...histories.values()].flat().sort((a, b) => a.at - b.at);
+}
+
+/** Git takes quadratic time over many reflogs, so it is given only those that mention a rename. */
+function renamedRefs(logs: string, ref: string, isFolder: boolean): string[] {
+  const path = `${logs}/${ref}`;
+  try {
+    if (!isFolder) return readFileSync(path, "utf8").includes("\tBranch: renamed") ? [ref] : [];
+    return readdirSync(path, { withFileTypes: true }).flatMap((entry) =>
+      renamedRefs(logs, `${ref}/${entry.name}`, entry.isDirectory()),
+    );
+  } catch {
+    // It has no log, or was deleted just now.
+    return [];
+  }
 }
 
 /** The names of the branches that exist, and of those that worktrees are on before their first commit. */

@@ -1,15 +1,14 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, join } from "node:path";
 import { Evidence } from "../cache/evidence";
 import { errno, Failure } from "../errors";
 import { hash } from "../identity/hash";
+import { ownFolder } from "../launch";
 import { type Kind, type Stored, schemas, VERSION } from "./records";
 
 export function registryFolder(): string {
-  const { XDG_STATE_HOME: state } = process.env;
-  return join(state && isAbsolute(state) ? state : join(homedir(), ".local/state"), "session-id.nvim");
+  return ownFolder("XDG_STATE_HOME", ".local/state");
 }
 
 /** Names are hashed, because keys can be long and can differ by letter case alone. */

@@ -35,7 +35,7 @@ export class Survey {
 
   private branches(gitDir: string): Promise<[Set<string>, Rename[]]> {
     const site = { cwd: gitDir, gitDir };
-    const found = this.repositories.get(gitDir) ?? Promise.all([branchNames(site), allRenames(site)]);
+    const found = this.repositories.get(gitDir) ?? Promise.all([branchNames(site), allRenames(site, gitDir)]);
     this.repositories.set(gitDir, found);
     return found;
   }

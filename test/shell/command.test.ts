@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { version } from "../../package.json";
 import { CLI, suffixed, world } from "../support/world";
@@ -53,4 +54,30 @@ test.for([
 test("a deleted current directory is named as the cause", () => {
   const w = world();
   expect(w.sh(`mkdir gone; cd gone; rmdir ../gone; ! node ${CLI} 2>&1`)).toContain("does not exist");
+});
+
+test("a repeated call asks git nothing, and is never stale", () => {
+  const w = world();
+  w.repo("app", "https://me:s3cret@example.org/team/app.git");
+  const spawns = w.write("spawns", "");
+  w.env.PATH = w.fake("git", `echo >>${spawns}; exec ${w.sh("command -v git")} "$@"`);
+  const thrice = (options) => [...new Set([1, 2, 3].map(() => w.cli([], options).stdout))].join();
+
+  expect(thrice()).toBe("nvim-app-main\n");
+  w.write("spawns", "");
+  expect([thrice(), readFileSync(spawns, "utf8")]).toEqual(["nvim-app-main\n", ""]);
+  expect(JSON.stringify(w.files(w.path("user/.cache")))).toMatch(/^(?!.*s3cret).*nvim-app-main/);
+
+  w.sh("git switch -c topic", "app");
+  expect(thrice()).toBe("nvim-app-topic\n");
+  w.sh("git remote set-url origin https://example.org/team/shop", "app");
+  expect(thrice()).toBe("nvim-shop-topic\n");
+  for (const file of Object.keys(w.files(w.path("user/.cache")))) w.write(file, "{");
+  expect(thrice()).toBe("nvim-shop-topic\n");
+  for (const name of ["a", "b"]) {
+    const env = { NVIM_SESSION_REMOTE: `https://example.org/${name}` };
+    expect(thrice({ cwd: w.folder("export"), env })).toBe(`nvim-${name}\n`);
+  }
+  for (const file of Object.keys(w.files())) w.write(file, "");
+  expect(w.cli().stderr).toContain("is damaged");
 });
