@@ -3,7 +3,9 @@ import { Gateway } from "../rig/gateway";
 import type { Run } from "../rig/gateway/run";
 import { type Bench, median, race, report, time } from "./bench";
 
-const ROUNDS = 25;
+const ROUNDS = 21;
+
+type ChatTimes = Record<"open" | "first" | "warm" | "spawns", number>;
 
 export async function chats(bench: Bench): Promise<void> {
   bench.repo("app", "https://example.org/team/app.git");
@@ -42,40 +44,29 @@ async function folding(editor: Editor): Promise<void> {
 
 /** How much longer the editor is blocked with the plugin than without it. */
 async function turns(bench: Bench, gateway: Gateway): Promise<void> {
-  const steps = `local open = timing.once(user.open_chat)
-    vim.wait(...)
-    local function submit()
-      user.type("Hello")
-      local blocked = timing.once(user.submit)
-      user.await_answer()
-      return blocked
-    end
-    local times = { open, submit(), submit(), submit(), timing.once(timing.two_spawns) }
-    user.chat():close()
-    return times`;
-  const sides: Record<"with" | "without", { first: number[][]; later: number[][] }> = {
-    with: { first: [], later: [] },
-    without: { first: [], later: [] },
-  };
+  const pair = () => Promise.all([true, false].map((withPlugin) => chatter(bench, gateway, withPlugin)));
+  const first: ChatTimes[][] = [[], []];
+  const later: ChatTimes[][] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [side, samples] of Object.entries(sides)) {
-      const editor = await chatter(bench, gateway, side === "with");
-      samples.first.push(await editor.lua(steps, 1000));
-      for (let chat = 0; chat < 3; chat++) samples.later.push(await editor.lua(steps, 60));
-      await editor.quit();
+    const editors = await pair();
+    for (const [index, samples] of [first, later, later, later, later].entries()) {
+      for (const [side, editor] of editors.entries()) {
+        samples[side]?.push(await editor.lua("return timing.chat(...)", index === 0 ? 1000 : 60));
+      }
     }
+    await Promise.all(editors.map((editor) => editor.quit()));
   }
-  const at = (rows: number[][], step: number) => median(rows.map((row) => row[step] ?? 0));
-  const added = (chat: "first" | "later", step: number) =>
-    `+${time(at(sides.with[chat], step) - at(sides.without[chat], step))} on ${time(at(sides.without[chat], step))}`;
-  report("opening Neovim's first chat", added("first", 0), "+5 ms");
-  report("opening a later chat", added("later", 0), "+5 ms");
-  report(
-    "the first message, after a second",
-    added("first", 1),
-    `+${time(at(sides.without.first, 4))}, two git spawns`,
-  );
-  report("a warm submit", added("later", 3), "+1 ms");
+
+  const medians = (sides: ChatTimes[][], step: keyof ChatTimes) =>
+    sides.map((samples) => median(samples.map((times) => times[step])));
+  function added(sides: ChatTimes[][], step: keyof ChatTimes): string {
+    const [ours = 0, bare = 0] = medians(sides, step);
+    return `${ours < bare ? "" : "+"}${time(ours - bare)} on ${time(bare)}`;
+  }
+  report("opening Neovim's first chat", added(first, "open"), "+5 ms");
+  report("opening a later chat", added(later, "open"), "+5 ms");
+  report("the first message, after a second", added(first, "first"), `+${time(medians(first, "spawns")[1])}`);
+  report("a warm submit", added(later, "warm"), "+1 ms");
 }
 
 async function stored(editor: Editor, gateway: Gateway): Promise<void> {

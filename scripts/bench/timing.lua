@@ -72,4 +72,20 @@ function M.against_baseline()
   }
 end
 
+---A chat that opens, waits for `pause` milliseconds, and sends some messages.
+function M.chat(pause)
+  local function next_message()
+    user.await_answer()
+    user.type("Hello")
+  end
+  local times = { open = M.once(user.open_chat) }
+  vim.wait(pause)
+  times.first = M.median(1, user.submit, next_message)
+  times.warm = M.median(3, user.submit, next_message)
+  user.await_answer()
+  user.chat():close()
+  times.spawns = M.once(M.two_spawns)
+  return times
+end
+
 return M

@@ -87,6 +87,7 @@ handlers["approval.request"] = function(turn, data)
   local command = tostring(data.command)
   -- A picker may cut its title short, so the chat has the command too.
   show(turn.chat, "Hermes asks to run:\n" .. markdown.fenced(command, "sh"))
+  vim.cmd.redraw()
   async.run(function()
     local prompt = "Hermes asks to run: " .. vim.fn.strtrans((command:gsub("\n", " ⏎ "):gsub("%z", "^@")))
     local choice = ui.select(
@@ -105,7 +106,7 @@ handlers["approval.request"] = function(turn, data)
     end
     companion.await("hermes.approve", {
       home = turn.submit.route.home,
-      run = data.run_id or turn.run,
+      run = data.run_id or turn.exchange.run,
       answer = {
         choice = choice,
         request_id = data.request_id,

@@ -61,11 +61,11 @@ local function send(client, payload, actions, opts)
     submit.session.last = route.destination
     return client:request(payload, actions, opts)
   end
-  return Turn.new(submit, actions):start(payload.messages, function(messages, listeners)
+  return Turn.new(submit, actions):start(payload.messages, function(messages, request_actions)
     for_hermes(client.adapter, assert(route))
     return client:request(
       vim.tbl_extend("force", payload, { messages = messages, tools = {} }),
-      listeners,
+      request_actions,
       opts
     )
   end)

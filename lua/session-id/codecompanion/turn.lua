@@ -1,4 +1,5 @@
 ---One Hermes turn, from sending to its end. A failure loses nothing and repeats nothing.
+local Exchange = require("session-id.codecompanion.exchange")
 local agent = require("session-id.codecompanion.agent")
 local companion = require("session-id.companion")
 local contents = require("session-id.codecompanion.contents")
@@ -6,11 +7,7 @@ local drafts = require("session-id.codecompanion.draft")
 local fold = require("session-id.fold")
 local homes = require("session-id.codecompanion.home")
 local markdown = require("session-id.markdown")
-local reply = require("session-id.reply")
 local ui = require("session-id.ui")
-
----How long a stopped turn's stream stays open for the gateway's sake.
-local STOP_GRACE_MS = 10000
 
 ---@class SessionId.Turn
 ---@field submit SessionId.Submit
@@ -19,15 +16,8 @@ local STOP_GRACE_MS = 10000
 ---@field previous? SessionId.Destination
 ---@field delivers table[]
 ---@field answer string[]
----@field other_lines string[] What arrived that is no frame.
----@field read fun(line: string): table?, string?
 ---@field tools table<string, table>
----@field job? table
----@field run? string Hermes's id for the turn.
----@field accepted? boolean Whether a stream began.
----@field failure? SessionId.Failure
----@field complete? boolean
----@field stopped? boolean
+---@field exchange? SessionId.Exchange Absent until the turn is sent.
 ---@field ended? boolean
 local Turn = {}
 Turn.__index = Turn
@@ -43,15 +33,13 @@ function Turn.new(submit, actions)
     previous = submit.session.last,
     delivers = {},
     answer = {},
-    other_lines = {},
-    read = reply.reader(),
     tools = {},
   }, Turn)
 end
 
 ---Sends the turn, or takes it back. CodeCompanion treats the result as its job.
 ---@param messages table[]
----@param post fun(messages: table[], listeners: table): table
+---@param post fun(messages: table[], actions: table): table
 ---@return SessionId.Turn
 function Turn:start(messages, post)
   local ok, problem = pcall(self.send, self, messages, post)
@@ -65,7 +53,7 @@ end
 
 ---@private
 ---@param messages table[]
----@param post fun(messages: table[], listeners: table): table
+---@param post fun(messages: table[], actions: table): table
 function Turn:send(messages, post)
   local session, route = self.submit.session, self.submit.route or error(self.submit.problem, 0)
   local turn = contents.gather(self.submit, messages)
@@ -75,19 +63,12 @@ function Turn:send(messages, post)
     error("The message is empty.", 0)
   end
   local folded, problem = fold.fold(turn)
-  self.job = post(folded or error(problem, 0), {
-    callback = function(err, data)
-      if err then
-        self:on_error(err)
-      else
-        self:on_data(data)
-      end
-    end,
-    -- CodeCompanion reports an HTTP error only after this.
-    done = vim.schedule_wrap(function()
-      self:on_end()
-    end),
-  }) or error("CodeCompanion could not set up the adapter.", 0)
+  if not folded then
+    error(problem, 0)
+  end
+  self.exchange = Exchange.start(route.home, function(actions)
+    return post(folded, actions)
+  end, self:listeners())
 
   local destination = route.destination
   self.delivers = turn.delivers
@@ -120,68 +101,34 @@ function Turn:skip_summary(turn)
 end
 
 ---@private
----@param data string|table A line of a stream, or the whole of an unstreamed reply.
-function Turn:on_data(data)
-  if type(data) == "table" then
-    return self:on_response(data)
-  end
-  local frame, event = self.read(data or "")
-  if not frame then
-    return table.insert(self.other_lines, #self.other_lines < 100 and data or nil)
-  end
-  self.accepted = true
-  if not self.run and not event and type(frame.id) == "string" then
-    self.run = frame.id
-    if self.stopped then
-      self:stop_run()
+---@return SessionId.Listeners
+function Turn:listeners()
+  local function while_shown(listener)
+    return function(...)
+      if not self.ended and self.submit.session:is_open() then
+        listener(...)
+      end
     end
   end
-  if self.ended or not self.submit.session:is_open() then
-    return
-  elseif event then
-    return agent.on_event(self, event, frame)
-  end
-
-  local reason = vim.tbl_get(frame, "choices", 1, "finish_reason") or (frame.error and "error")
-  if reason then
-    self.complete, self.failure = true, reply.ending_failure(frame, reason)
-  end
-  table.insert(self.answer, vim.tbl_get(frame, "choices", 1, "delta", "content"))
-  self.actions.callback(nil, data)
-end
-
----@private
----@param response { status: integer, body: string }
-function Turn:on_response(response)
-  local body = response.status < 300 and reply.decode(response.body)
-  local text = body and vim.tbl_get(body, "choices", 1, "message", "content")
-  if self.ended or not body or type(text) ~= "string" then
-    return self:on_error({ stderr = response })
-  end
-  self.accepted, self.answer = true, { text }
-  self.chat:add_buf_message({ role = "llm", content = text }, { type = self.chat.MESSAGE_TYPES.LLM_MESSAGE })
-  self:finish(reply.ending_failure(body, body.choices[1].finish_reason))
-end
-
----@private
----@param err { stderr: any, exit?: integer }
-function Turn:on_error(err)
-  local name, response = self.chat.adapter.name, err.stderr
-  local failure = type(response) == "table" and reply.http_failure(name, response.status, response.body)
-  self:finish(
-    failure
-      or self.failure
-      or (not self.complete and reply.connection_failure(name, err.exit, response))
-      or nil
-  )
-end
-
----@private
-function Turn:on_end()
-  if self.accepted then
-    return self:on_error({})
-  end
-  self:on_response({ status = 200, body = table.concat(self.other_lines, "\n") })
+  return {
+    event = while_shown(function(name, data)
+      agent.on_event(self, name, data)
+    end),
+    chunk = while_shown(function(line, text)
+      table.insert(self.answer, text)
+      self.actions.callback(nil, line)
+    end),
+    whole = while_shown(function(text)
+      self.answer = { text }
+      self.chat:add_buf_message(
+        { role = "llm", content = text },
+        { type = self.chat.MESSAGE_TYPES.LLM_MESSAGE }
+      )
+    end),
+    ended = function(failure)
+      self:finish(failure)
+    end,
+  }
 end
 
 ---@private
@@ -203,7 +150,7 @@ function Turn:finish(failure)
     if self.chat.status == "success" then
       return self.actions.done()
     end
-  elseif self.accepted and not failure.refused then
+  elseif self.exchange and self.exchange.accepted and not failure.refused then
     agent.conclude(self, message)
     ui.error(message)
   else
@@ -225,7 +172,7 @@ end
 function Turn:take_back(failure)
   local session, route = self.submit.session, self.submit.route
   self.answer, session.last = {}, self.previous
-  if not route or not self.job then
+  if not route or not self.exchange then
     return
   end
   contents.mark(self.submit, self.delivers, false)
@@ -253,40 +200,12 @@ function Turn:shutdown()
   if self.ended then
     return
   end
-  self.ended, self.stopped = true, true
-  if not self.job then
+  self.ended = true
+  if not self.exchange then
     return self.submit.draft and drafts.put_back(self.chat, self.submit.draft)
   end
   agent.conclude(self, "Stopped.")
-  vim.defer_fn(function()
-    self:hang_up()
-  end, STOP_GRACE_MS)
-  if self.run then
-    self:stop_run()
-  elseif not self.chat.adapter.opts.stream then
-    self:hang_up()
-  end
-end
-
----Hermes stops a turn only while its stream is open.
----@private
-function Turn:stop_run()
-  companion.call("hermes.stop", { home = self.submit.route.home, run = self.run }, function(_, problem)
-    self:hang_up()
-    if problem then
-      ui.warn("The agent may still be working. " .. problem)
-    end
-  end)
-end
-
----@private
-function Turn:hang_up()
-  local job = assert(self.job)
-  if job.pid and not job.is_shutdown then
-    job:shutdown()
-    -- plenary leaves curl running.
-    vim.uv.kill(job.pid, "sigterm")
-  end
+  self.exchange:stop(self.chat.adapter.opts.stream)
 end
 
 return Turn

@@ -1,0 +1,90 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { PLUGINS } from "../../scripts/rig/editor";
+import { world } from "../support/world";
+
+const SLOW = { timeout: 240_000 };
+const LAZY = join(PLUGINS ?? "", "lazy.nvim");
+
+/** A world whose npm has the user's own registry and cache, and a repository `source` of the working tree. */
+function withSource() {
+  const w = world();
+  w.env = {
+    ...Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => /proxy|_CA_|^npm_config_reg/i.test(name)),
+    ),
+    ...w.env,
+    npm_config_userconfig: process.env.npm_config_userconfig ?? join(homedir(), ".npmrc"),
+    npm_config_cache: process.env.npm_config_cache ?? join(homedir(), ".npm"),
+    npm_config_prefer_offline: "true",
+    npm_config_audit: "false",
+  };
+  const files = execFileSync("git", ["ls-files", "--cached", "--others", "--exclude-standard"]);
+  const archive = execFileSync("tar", ["-cf", "-", "-T", "-"], { input: files, maxBuffer: 1 << 26 });
+  execFileSync("tar", ["-xf", "-", "-C", w.folder("source")], { input: archive });
+  w.sh("git init -q; git add -A; git commit -qm source", "source");
+  w.repo();
+  return w;
+}
+
+/** The main job: a turn through CodeCompanion where that is at hand, and otherwise the header. */
+async function expectMainJob(w, editor) {
+  expect(await editor.lua(`return require("session-id").header()`)).toBe("nvim-app-main");
+  if (!PLUGINS) return;
+  const gateway = await w.gateway();
+  await editor.do("configure", { hermes: { url: gateway.url, key: gateway.key } });
+  await editor.do("open_chat");
+  await editor.do("send", "hello");
+  expect(gateway.store.said("nvim-app-main")).toEqual(["hello"]);
+}
+
+test("a clone runs after :SessionId build", SLOW, async () => {
+  const w = withSource();
+  const editor = w.editor({ cwd: "app", plugin: w.path("source") });
+  await editor.command("SessionId build");
+  await editor.lua("vim.wait(200000, function() return #user.notices > 1 end)");
+  expect(await editor.notice()).toContain("The companion is built.");
+  await expectMainJob(w, editor);
+  expect(w.sh("git status --porcelain", "source")).toBe("");
+});
+
+test("lazy.nvim builds it unasked", SLOW, async ({ skip }) => {
+  if (!PLUGINS || !existsSync(LAZY)) skip("needs lazy.nvim in SESSION_ID_PLUGINS");
+  const w = withSource();
+  const editor = w.editor({ cwd: "app", plugin: LAZY });
+  await editor.lua(
+    `require("lazy").setup({ { url = ..., name = "session-id.nvim" } }, {
+      performance = { reset_packpath = false, rtp = { reset = false } },
+      rocks = { enabled = false },
+      headless = { process = false, log = false, task = false },
+    })`,
+    `file://${w.path("source")}`,
+  );
+  await expectMainJob(w, editor);
+});
+
+test("npm installs it from a git URL", SLOW, async () => {
+  const w = withSource();
+  w.write("site/package.json", "{}");
+  w.sh(`npm install git+file://${w.path("source")}`, "site");
+  await expectMainJob(w, w.editor({ cwd: "app", plugin: w.path("site/node_modules/session-id.nvim") }));
+  expect(w.sh("../site/node_modules/.bin/nvim-session-id", "app")).toBe("nvim-app-main");
+});
+
+test("the tarball runs read-only, with no node_modules and no Node on PATH", SLOW, async () => {
+  const w = withSource();
+  symlinkSync(join(process.cwd(), "node_modules"), w.path("source/node_modules"));
+  w.sh("npm pack; tar -xf *.tgz -C ..; chmod -R a-w ../package", "source");
+  w.cleanups.push(() => w.sh("chmod -R u+w package"));
+  w.sh(`mkdir bin; for name in git curl sh; do ln -s "$(command -v $name)" bin; done`);
+  const before = w.files(w.path("package"));
+
+  const editor = w.editor({ cwd: "app", plugin: w.path("package"), env: { PATH: w.path("bin") } });
+  await editor.setup({ node: process.execPath });
+  await expectMainJob(w, editor);
+  expect(w.files(w.path("package"))).toEqual(before);
+  expect(existsSync(w.path("package/doc/session-id.txt"))).toBe(true);
+});
