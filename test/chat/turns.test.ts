@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { describe, expect } from "vitest";
 import { SETUPS, pluginTest as test, world } from "../support/world";
 
@@ -214,4 +215,73 @@ test.for(["/", "/v1", "/v1/"])("a URL that ends in %s works", async (ending) => 
     expect(await editor.do("read_notices")).toEqual([]);
   }
   expect(gateway.store.said("nvim-app-main")).toEqual(["hi", "hi"]);
+});
+
+test("/file, a selection and an image link arrive", async () => {
+  const w = world();
+  const { editor, gateway } = await w.chat({ open: false });
+  await editor.command(`edit ${w.write("app/a.txt", "the selected line\nanother")}`);
+  await editor.do("press", "V:CodeCompanionChat<CR>");
+  await editor.lua(
+    `require("codecompanion.interactions.chat.slash_commands").context(user.chat(), "file", { path = ... })`,
+    w.write("app/b.txt", "the attached file"),
+  );
+  await editor.do("send", `\nWhy? ![](${w.write("app/pixel.png", PIXEL)})`);
+  expect(gateway.turns[0].text).toMatch(/the attached file[\s\S]*the selected line[\s\S]*Why\?/);
+  const linked = await editor.lua(
+    `return vim.iter(user.chat().messages):any(function(m) return m._meta.tag == "image" end)`,
+  );
+  expect(gateway.turns[0].images).toHaveLength(linked ? 1 : 0);
+});
+
+test("a prompt from the library arrives whole", async () => {
+  const w = world();
+  const { editor, gateway } = await w.chat({ open: false });
+  await editor.command(`edit ${w.write("app/a.lua", "local selected = 1")}`);
+  await editor.do("press", "V:CodeCompanion /explain<CR>");
+  await expect
+    .poll(() => gateway.turns)
+    .toMatchObject([{ id: "nvim-app-main", text: expect.stringContaining("local selected = 1") }]);
+});
+
+test("two chats in two repositories stream at once, each in its own conversation", async () => {
+  const w = world();
+  w.repo("other");
+  const { editor, gateway } = await w.chat();
+  gateway.script.push(() => expect.poll(() => gateway.turns.length).toBe(2));
+  await editor.do("submit", "one");
+  await editor.command("tabnew | tcd ../other | CodeCompanionChat");
+  await editor.do("send", "two");
+  expect(routes(gateway).sort()).toEqual([
+    ["nvim-app-main", "one"],
+    ["nvim-other-main", "two"],
+  ]);
+});
+
+test("a chat that is closed in the middle of an answer stops the turn, quietly", async () => {
+  const { editor, gateway } = await world().chat();
+  gateway.script.push((run) => {
+    run.say("Working");
+    return once(run.response, "close");
+  });
+  await editor.do("submit", "one");
+  await expect.poll(() => editor.do("screen")).toContain("Working");
+  await editor.lua("user.chat():close()");
+  await expect.poll(() => gateway.turns[0].run.outcome).toBe("stopped");
+  await editor.lua("vim.wait(100)");
+  expect([await editor.lua("return vim.v.errmsg"), await editor.do("read_notices", "WARN")]).toEqual([
+    "",
+    [],
+  ]);
+});
+
+test("an adapter's own memory key stands, and its key can come from a command", async () => {
+  const w = world();
+  const gateway = await w.gateway();
+  gateway.store.seed("nvim-app-main", ["old"]);
+  const { editor } = await w.chat({ gateway, adapter: { key: `cmd:echo ${gateway.key}` } });
+  await expect.poll(() => editor.do("screen")).toContain("Earlier in");
+  await editor.lua(`user.chat().adapter.headers["x-hermes-session-key"] = "mine"`);
+  await editor.do("send", "one");
+  expect(gateway.turns[0].headers["x-hermes-session-key"]).toBe("mine");
 });

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PLUGINS } from "../../scripts/rig/editor";
+import { examples } from "../support/examples";
 import { world } from "../support/world";
 
 const SLOW = { timeout: 240_000 };
@@ -63,6 +64,18 @@ test("lazy.nvim builds it unasked", SLOW, async ({ skip }) => {
     })`,
     `file://${w.path("source")}`,
   );
+  await expectMainJob(w, editor);
+});
+
+test("vim.pack builds it with the documented hook", SLOW, async ({ skip }) => {
+  const w = withSource();
+  const editor = w.editor({ cwd: "app", plugin: false });
+  if (!(await editor.lua("return vim.pack ~= nil"))) skip("needs Neovim 0.12");
+  const example = examples("docs/install.md").find((code) => code.includes("vim.pack.add"));
+  await editor.lua("vim.fn.confirm = function() return 1 end");
+  await editor.lua(example.replace(/https:[^"]+/, `file://${w.path("source")}`));
+  await editor.lua("vim.wait(200000, function() return #user.notices > 1 end)");
+  expect(await editor.notice()).toContain("The companion is built.");
   await expectMainJob(w, editor);
 });
 
