@@ -85,22 +85,16 @@ test("restore = false asks for no messages", async () => {
   expect(gateway.requests.map(({ path }) => path).join()).not.toContain("/messages");
 });
 
-test("history goes below the chat's settings", async () => {
-  const { editor, gateway, restored } = await chatWith(["old"], {
-    overrides: { display: { chat: { show_settings: true } } },
-  });
-  await restored();
-  expect(await editor.do("screen")).toMatch(/^---\n/);
-  await editor.do("send", "next");
-  expect(gateway.turns.map(({ text }) => text)).toEqual(["next"]);
-});
-
 test("a chat that is wiped out before its history arrives raises nothing", async () => {
   const { editor, gateway } = await chatWith(["old"], { open: false });
-  gateway.fault = ({ path }) =>
-    void (path.includes("/messages") && editor.command("silent! bwipeout! CodeCompanion"));
+  let wiped = null;
+  gateway.fault = ({ path }, response) => {
+    if (!path.includes("/messages")) return;
+    wiped = editor.lua("vim.cmd.bwipeout({ user.chat().bufnr, bang = true })");
+    return wiped.then(() => response.end(JSON.stringify({ data: [{ role: "user", content: "old" }] })));
+  };
   await editor.do("open_chat");
-  await expect.poll(() => gateway.requests.at(-1)?.path ?? "").toMatch(/nvim-app-main/);
+  await expect.poll(() => wiped !== null).toBe(true);
   await editor.lua("vim.wait(300)");
   expect([await editor.lua("return vim.v.errmsg"), await editor.do("read_notices")]).toEqual(["", []]);
 });

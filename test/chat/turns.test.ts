@@ -235,13 +235,22 @@ test("/file, a selection and an image link arrive", async () => {
 });
 
 test("a prompt from the library arrives whole", async () => {
-  const w = world();
-  const { editor, gateway } = await w.chat({ open: false });
-  await editor.command(`edit ${w.write("app/a.lua", "local selected = 1")}`);
-  await editor.do("press", "V:CodeCompanion /explain<CR>");
-  await expect
-    .poll(() => gateway.turns)
-    .toMatchObject([{ id: "nvim-app-main", text: expect.stringContaining("local selected = 1") }]);
+  const prompts = [
+    { role: "system", content: "Be brief." },
+    { role: "user", content: "First part.", opts: { visible: false } },
+    { role: "user", content: "Second part." },
+  ];
+  const review = {
+    interaction: "chat",
+    description: "",
+    opts: { alias: "review", auto_submit: true },
+    prompts,
+  };
+  const { editor, gateway } = await world().chat({ open: false, overrides: { prompt_library: { review } } });
+  await editor.lua(`require("codecompanion").prompt("review")`);
+  await expect.poll(() => gateway.turns).toHaveLength(1);
+  expect(gateway.turns[0].system).toContain("Be brief.");
+  expect(gateway.turns[0].text.match(/\w+ part/g)).toEqual(["First part", "Second part"]);
 });
 
 test("two chats in two repositories stream at once, each in its own conversation", async () => {
