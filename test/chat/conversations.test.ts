@@ -1,31 +1,14 @@
 import { describe, expect } from "vitest";
 import { Store } from "../../scripts/rig/gateway/store";
+import { prompted, says, talkOn } from "../support/steps";
 import { SETUPS, suffixed, pluginTest as test, U, world } from "../support/world";
-
-async function prompted(editor, command) {
-  await editor.command(command);
-  return (await editor.do("prompt")).lines;
-}
-
-async function says(editor, command) {
-  await editor.command(command);
-  return editor.notice();
-}
-
-/** Sends a message on each of the branches, and comes back to main. */
-async function talkOn(w, editor, branches) {
-  for (const branch of branches) {
-    w.sh(`git switch -C ${branch}`, "app");
-    await editor.do("send", `about ${branch}`);
-  }
-  w.sh("git switch main", "app");
-}
 
 describe.for(SETUPS.slice(0, 2))("$name on the $engine engine", (setup) => {
   test("new starts afresh, list shows both, and picking one attaches to it", async () => {
     const w = world();
     const { editor, gateway } = await w.chat(setup);
     gateway.store.seed("nvim-elsewhere-main", ["other work"]);
+    gateway.store.seed("nvim-app-rival", ["another machine's app"], { title: "[sid:00000000]" });
     gateway.store.seed("telegram-1", ["not ours"]);
     await talkOn(w, editor, ["done", "main"]);
     w.sh("git branch -D done", "app");
@@ -42,29 +25,7 @@ describe.for(SETUPS.slice(0, 2))("$name on the $engine engine", (setup) => {
     await expect.poll(() => editor.do("screen")).toContain("Earlier in `nvim-app-done`");
     await editor.do("send", "once more");
     expect(gateway.store.said("nvim-app-done")).toEqual(["about done", "once more"]);
-    expect(await prompted(editor, "SessionId list all")).toHaveLength(4);
-  });
-
-  test("prune archives what is gone and confirmed, and nothing else", async () => {
-    const w = world();
-    const { editor, gateway } = await w.chat(setup);
-    await talkOn(w, editor, ["a", "b", "pinned", "live", "in-use"]);
-    w.sh("git branch -D a b pinned in-use", "app");
-    gateway.store.live("nvim-app-pinned").pinned = true;
-    expect((await prompted(editor, "SessionId prune")).join().match(/nvim-[\w-]+/g)).toEqual([
-      "nvim-app-b",
-      "nvim-app-a",
-    ]);
-    await editor.do("choose", "nvim-app-a");
-    await editor.do("choose");
-    expect(await editor.notice()).toContain("Archived 1.");
-    const archived = () =>
-      [...gateway.store.sessions.values()].filter((row) => row.archived).map(({ id }) => id);
-    expect(archived()).toEqual(["nvim-app-a"]);
-    expect(gateway.requests.map(({ method }) => method)).not.toContain("DELETE");
-
-    await talkOn(w, editor, ["a"]);
-    expect(archived()).toEqual([]);
+    expect(await prompted(editor, "SessionId list all")).toHaveLength(5);
   });
 
   test("two machines never mix two repositories of one name, and share one", async () => {
@@ -215,25 +176,6 @@ test("list pages past pinned rows to all of 2,000 conversations", async () => {
   expect(lines.join()).not.toContain("\n");
 });
 
-test("prune leaves work on a disk that is away, and sweeps a record that nothing needs", async () => {
-  const w = world();
-  w.repo("disk/away");
-  const { editor, gateway } = await w.chat();
-  await talkOn(w, editor, ["deleted"]);
-  await editor.command("wincmd p | lcd ../disk/away");
-  await editor.do("send", "one");
-  await editor.command("lcd ../../app");
-  await editor.do("send", "two");
-  w.sh("mv disk unmounted; git -C app branch -D deleted");
-
-  await gateway.stop();
-  expect(await says(editor, "SessionId prune")).toContain("cannot be reached");
-  await gateway.start();
-  gateway.store.delete("nvim-app-deleted");
-  expect(await says(editor, "SessionId prune")).toContain("Nothing to prune");
-  expect(w.cli(["list"]).stdout.match(/^\S+/gm)).toEqual(["nvim-app-main", "nvim-away-main"]);
-});
-
 test.for([
   ["HTML", (response) => response.end("<html>"), "something other than Hermes's JSON"],
   ["too much", (response) => response.end(Buffer.alloc(33 << 20)), "over the limit of 32 MiB"],
@@ -259,4 +201,32 @@ test("health checks the round trip, CodeCompanion, the gateway and the key", asy
       /is nvim-app-main[\s\S]*Version 19[\s\S]*accepts the key[\s\S]*ERROR.*refused the key[\s\S]*Check API_SERVER_KEY/,
     );
   expect(await report()).not.toContain(gateway.key);
+});
+
+test("a record is not followed to an adapter whose address has changed", async () => {
+  const w = world();
+  const [far, moved] = [await w.gateway(), await w.gateway()];
+  const { editor, gateway } = await w.chat({ adapters: { far: { url: far.url, key: far.key } } });
+  await editor.lua(`user.chat():change_adapter("far")`);
+  await editor.do("send", "one");
+  const { editor: later } = await w.chat({
+    gateway,
+    open: false,
+    adapters: { far: { url: moved.url, key: moved.key } },
+  });
+  gateway.store.seed("nvim-x", ["here"]);
+  await prompted(later, "SessionId list all");
+  expect(moved.requests).toEqual([]);
+});
+
+test("the rules go again when a chat changes to another gateway", async () => {
+  const w = world();
+  const far = await w.gateway();
+  w.repo();
+  w.write("app/AGENTS.md", "the rules");
+  const { editor } = await w.chat({ adapters: { far: { url: far.url, key: far.key } } });
+  await editor.do("send", "one");
+  await editor.lua(`user.chat():change_adapter("far")`);
+  await editor.do("send", "two");
+  expect(far.turns[0].text).toMatch(/the rules[\s\S]*\n\ntwo$/);
 });

@@ -21,6 +21,7 @@ describe.for(SETUPS.slice(0, 2))("$name on the $engine engine", (setup) => {
     const w = world();
     const { editor, gateway } = await w.chat({ ...setup, open: false });
     await editor.command(`edit ${w.write("app/a.txt", "the file's text")}`);
+    w.write("app/AGENTS.md", "the rules");
     await editor.do("open_chat");
     breakTurns(gateway, (response) => response.writeHead(status).end(body));
     await editor.do("send", "#{buffer} Why?");
@@ -30,10 +31,9 @@ describe.for(SETUPS.slice(0, 2))("$name on the $engine engine", (setup) => {
     gateway.fault = undefined;
     await editor.do("send", "Tell me.");
     await editor.do("send", "Thanks");
-    expect(texts(gateway).map((text) => text.match(/the file's text|Why\?|Tell me|Thanks/g))).toEqual([
-      ["the file's text", "Why?", "Tell me"],
-      ["Thanks"],
-    ]);
+    expect(
+      texts(gateway).map((text) => text.match(/the rules|the file's text|Why\?|Tell me|Thanks/g)),
+    ).toEqual([["the rules", "the file's text", "Why?", "Tell me"], ["Thanks"]]);
   });
 
   test("a gateway that is down loses nothing", async () => {

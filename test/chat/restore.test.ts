@@ -98,3 +98,17 @@ test("a chat that is wiped out before its history arrives raises nothing", async
   await editor.lua("vim.wait(300)");
   expect([await editor.lua("return vim.v.errmsg"), await editor.do("read_notices")]).toEqual(["", []]);
 });
+
+test("hidden rows, tool calls and empty rows are left out", async () => {
+  const { editor, gateway, restored } = await chatWith(["shown"], { open: false });
+  gateway.store
+    .live(ID)
+    .messages.push(
+      { role: "user", content: "unseen", display_kind: "hidden" },
+      { role: "tool", content: "unseen" },
+      { role: "assistant", content: null },
+    );
+  await editor.do("open_chat");
+  await restored();
+  expect((await editor.do("screen")).match(/shown|unseen|\*\*Hermes/g)).toEqual(["shown"]);
+});
