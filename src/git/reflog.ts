@@ -18,6 +18,9 @@ interface Entry {
   message: string;
 }
 
+/** Git takes quadratic time over the reflogs that it walks together. */
+const BATCH = 1000;
+
 const RENAMED = /^Branch: renamed refs\/heads\/([^ ]+) to refs\/heads\/([^ ]+)$/;
 
 /** When a branch got its name, by creation, rename or copy. */
@@ -30,16 +33,14 @@ export async function namedAt(site: Site, branch: string): Promise<{ namedAt?: n
 /** Every branch's renames, oldest first. */
 export async function allRenames(site: Site, commonDir: string): Promise<Rename[]> {
   const refs = existsSync(join(commonDir, "reftable"))
-    ? ["--glob=refs/heads/*"]
+    ? [...(await branchNames(site))].map((name) => `refs/heads/${name}`)
     : renamedRefs(join(commonDir, "logs"), "refs/heads", true);
-  if (refs.length === 0) return [];
   // Creations are matched too, so that git has something to print.
-  const entries = await reflog(site, [
-    "--grep-reflog=^[Bb]ranch: ",
-    "--basic-regexp",
-    "--ignore-missing",
-    ...refs,
-  ]);
+  const filter = ["--grep-reflog=^[Bb]ranch: ", "--basic-regexp", "--ignore-missing"];
+  const entries: Entry[] = [];
+  for (let start = 0; start < refs.length; start += BATCH) {
+    entries.push(...(await reflog(site, [...filter, ...refs.slice(start, start + BATCH)])));
+  }
   const histories = new Map<string, Rename[]>();
   for (const { branch, at, message } of entries.reverse()) {
     // A copy takes over the original's reflog, renames included, but is other work.
@@ -52,7 +53,7 @@ export async function allRenames(site: Site, commonDir: string): Promise<Rename[
   return [...histories.values()].flat().sort((a, b) => a.at - b.at);
 }
 
-/** Git takes quadratic time over many reflogs, so it is given only those that mention a rename. */
+/** The refs whose log files mention a rename. Finding them is far quicker than having git walk the rest. */
 function renamedRefs(logs: string, ref: string, isFolder: boolean): string[] {
   const path = `${logs}/${ref}`;
   try {

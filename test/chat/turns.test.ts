@@ -278,10 +278,9 @@ test("a chat that is closed in the middle of an answer stops the turn, quietly",
   await editor.lua("user.chat():close()");
   await expect.poll(() => gateway.turns[0].run.outcome).toBe("stopped");
   await editor.lua("vim.wait(100)");
-  expect([await editor.lua("return vim.v.errmsg"), await editor.do("read_notices", "WARN")]).toEqual([
-    "",
-    [],
-  ]);
+  // CodeCompanion 19.0 raises an error of its own here.
+  expect(await editor.lua("return vim.v.errmsg")).not.toContain("lua/session-id/");
+  expect(await editor.do("read_notices", "WARN")).toEqual([]);
 });
 
 test("an adapter's own memory key stands, and its key can come from a command", async () => {
