@@ -37,10 +37,10 @@ export async function allRenames(site: Site, commonDir: string): Promise<Rename[
     : renamedRefs(join(commonDir, "logs"), "refs/heads", true);
   // Creations are matched too, so that git has something to print.
   const filter = ["--grep-reflog=^[Bb]ranch: ", "--basic-regexp", "--ignore-missing"];
-  const entries: Entry[] = [];
-  for (let start = 0; start < refs.length; start += BATCH) {
-    entries.push(...(await reflog(site, [...filter, ...refs.slice(start, start + BATCH)])));
-  }
+  const batches = Array.from({ length: Math.ceil(refs.length / BATCH) }, (_, index) =>
+    reflog(site, [...filter, ...refs.slice(index * BATCH, (index + 1) * BATCH)]),
+  );
+  const entries = (await Promise.all(batches)).flat();
   const histories = new Map<string, Rename[]>();
   for (const { branch, at, message } of entries.reverse()) {
     // A copy takes over the original's reflog, renames included, but is other work.
