@@ -171,7 +171,11 @@ test("list pages past pinned rows to all of 2,000 conversations", async () => {
   const { editor, gateway } = await world().chat({ open: false });
   for (let index = 0; index < 2000; index++)
     gateway.store.seed(`nvim-x-${index}`, ["a\nb"], { pinned: index % 300 === 0 });
+  await editor.lua("echoes = {} vim.api.nvim_echo = function(chunks) table.insert(echoes, chunks[1][1]) end");
   const lines = await prompted(editor, "SessionId list all");
+  expect(
+    (await editor.lua("return echoes")).filter((line) => line.includes("conversations read")),
+  ).toHaveLength(10);
   expect(new Set(lines).size).toBe(2000);
   expect(lines.join()).not.toContain("\n");
 });

@@ -293,3 +293,16 @@ test("an adapter's own memory key stands, and its key can come from a command", 
   await editor.do("send", "one");
   expect(gateway.turns[0].headers["x-hermes-session-key"]).toBe("mine");
 });
+
+test("it works when ga is the first to load the plugin", async () => {
+  const w = world();
+  const provider = await w.gateway();
+  const { editor, gateway } = await w.chat({
+    plugin: false,
+    adapters: { plain: { url: provider.url, key: provider.key, header: "" } },
+    overrides: { interactions: { chat: { adapter: "plain" } } },
+  });
+  await editor.lua(`vim.opt.runtimepath:append(...) user.chat():change_adapter("hermes")`, process.cwd());
+  await editor.do("send", "one");
+  expect(routes(gateway)).toEqual([["nvim-app-main", "one"]]);
+});
