@@ -1,5 +1,5 @@
 -- The init.lua of every Neovim that the tests, the demo and the benchmark start.
-vim.opt.runtimepath:prepend(vim.split(vim.env.RIG_PLUGINS, ",", { trimempty = true }))
+vim.opt.runtimepath:prepend(vim.split(vim.env.RIG_PLUGINS or "", ",", { trimempty = true }))
 vim.o.columns, vim.o.lines = 200, 60
 
 local user = { notices = {}, prompts = {} }

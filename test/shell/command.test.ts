@@ -81,3 +81,8 @@ test("a repeated call asks git nothing, and is never stale", () => {
   for (const file of Object.keys(w.files())) w.write(file, "");
   expect(w.cli().stderr).toContain("is damaged");
 });
+
+test("a missing build says how to mend it", () => {
+  const w = world();
+  expect(w.sh(`mkdir bin; cp ${CLI} bin; ! node bin/nvim-session-id.cjs 2>&1`)).toMatch(/not built.*npm ci/);
+});
