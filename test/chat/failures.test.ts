@@ -179,6 +179,16 @@ test("a CodeCompanion that has moved what we rely on fails loudly, and files not
   expect(gateway.turns).toEqual([]);
 });
 
+test("that check also holds for a submit that CodeCompanion makes itself", async () => {
+  const { editor, gateway } = await world().chat();
+  await editor.do("send", "one");
+  await editor.lua(`require("codecompanion.interactions.chat.parser").headers = nil
+    user.chat():add_message({ role = "user", content = "two" })
+    user.chat():submit({ auto_submit = true })`);
+  expect(await editor.notice("ERROR")).toMatch(/Not sent.*not one that session-id.nvim knows/);
+  expect(texts(gateway)).toEqual(["one"]);
+});
+
 test("a CodeCompanion that sends past our hook has its turn refused by Hermes", async () => {
   const { editor, gateway } = await world().chat();
   await editor.lua(

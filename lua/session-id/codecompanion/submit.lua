@@ -15,6 +15,14 @@ local M = {}
 ---@field home? SessionId.Home Only Hermes has one.
 ---@field env? table
 
+---@param chat table
+local function require_known(chat)
+  local mismatch = internals.check(chat)
+  if mismatch then
+    error(mismatch, 0)
+  end
+end
+
 ---A first turn waits briefly for the gateway's word on the id. Without it, the local claim stands.
 ---@param session SessionId.Session
 ---@param destination SessionId.Destination
@@ -69,8 +77,8 @@ end
 function M.before(session)
   -- CodeCompanion swallows a callback's error, and sends.
   local ok, problem = pcall(function()
-    local mismatch = internals.check(session.chat)
-    local draft = mismatch and error(mismatch, 0) or drafts.take(session.chat)
+    require_known(session.chat)
+    local draft = drafts.take(session.chat)
     if session:kind() then
       require_whole_text(session, draft)
       draft.route = find_route(session)
@@ -99,7 +107,10 @@ function M.submitted(session, payload)
   local submit = { session = session, draft = draft, route = draft and draft.route }
   -- `vim.g.codecompanion_adapter` can replace the adapter in the middle of a submit.
   if not submit.route or submit.route.adapter ~= chat.adapter then
-    local ok, found = pcall(find_route, session, not draft and session.last or nil)
+    local ok, found = pcall(function()
+      require_known(chat)
+      return find_route(session, not draft and session.last or nil)
+    end)
     submit.route, submit.problem = ok and found or nil, not ok and tostring(found) or nil
   end
   request.claim(payload, submit)
