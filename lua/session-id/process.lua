@@ -28,7 +28,7 @@ function M.start(on_exit)
   -- Git gives up first, so that the error can name it.
   local git_timeout = math.ceil(config.options.timeout_ms * 0.75)
   local command = node(
-    -- Left alone, the heap and V8's threads take some 40 MB more under load.
+    -- Left alone, V8 grows its heap far past our 60 MB under load.
     "--optimize-for-size",
     "--v8-pool-size=1",
     root .. "/rplugin/node/session-id.cjs",

@@ -6,7 +6,7 @@ import { type Bench, ratio, report, time } from "./bench";
 
 const DEEP = "d/".repeat(30);
 
-/** Each makes a repository large in one way, and may name a folder within it. */
+/** Each makes a repository large in one way. */
 const SHAPES: Record<string, (bench: Bench, repo: string) => unknown> = {
   small: () => {},
   "10,000 branches": (bench, repo) =>

@@ -8,29 +8,25 @@ const CLI = resolve("bin/nvim-session-id.cjs");
 
 export async function shell(bench: Bench): Promise<void> {
   const options = { cwd: bench.repo("app", "https://example.org/team/app.git"), env: bench.env };
-  const node =
-    (...args: string[]) =>
-    () =>
-      execFileSync(process.execPath, args, { ...options, maxBuffer: 1 << 24 });
-  async function against(what: string, args: string[], goal?: string): Promise<void> {
-    const [ours, bare] = await race(21, node(CLI, ...args), node("-e", "0"));
+  const node = (args: string[]) => execFileSync(process.execPath, args, { ...options, maxBuffer: 1 << 24 });
+  async function against(what: string, args: () => string[], goal?: string): Promise<void> {
+    const [ours, bare] = await race(
+      21,
+      () => node([CLI, ...args()]),
+      () => node(["-e", "0"]),
+    );
     report(`${what} against node -e 0`, `${ratio(ours, bare)} (${time(ours)}, ${time(bare)})`, goal);
   }
 
-  await against("the shell command", [], "2x");
+  const notes = bench.folder("notes");
   let calls = 0;
-  const unseen = () => node(CLI, "-C", "./".repeat(++calls))();
-  const [first, bare] = await race(21, unseen, node("-e", "0"));
-  report(
-    "  a call that it has not seen before",
-    `${ratio(first, bare)} (${time(first)}, ${time(bare)})`,
-    "2x",
-  );
-  await against("  outside git", ["-C", bench.folder("notes")], "2x");
-  await against("  env", ["env"], "2x");
+  await against("the shell command", () => [], "2x");
+  await against("  a call not seen before", () => ["-C", "./".repeat(++calls)], "2x");
+  await against("  outside git", () => ["-C", notes], "2x");
+  await against("  env", () => ["env"], "2x");
   fillRegistry(bench, 10_000);
-  await against("  with 10,000 claims", [], "2x");
-  await against("  list of 10,000 claims", ["list"]);
+  await against("  with 10,000 claims", () => [], "2x");
+  await against("  list of 10,000 claims", () => ["list"]);
 
   const server = spawn(process.execPath, [CLI, "serve"], options);
   const client = createMessageConnection(server.stdout, server.stdin);

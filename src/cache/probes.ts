@@ -23,7 +23,7 @@ export type Probe = keyof typeof probes;
 
 const scratch = Buffer.allocUnsafe(32 * 1024);
 
-/** Most of a warm request is spent here, and one `read` is a quarter faster than `readFileSync`. */
+/** Each warm request reads several files, and one `read` is a quarter faster than `readFileSync`. */
 function readText(path: string): string {
   const file = openSync(path, "r");
   try {

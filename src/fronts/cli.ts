@@ -108,6 +108,7 @@ run().then(
     const output = lines.map((line) => `${line}\n`).join("");
     record(evidence, output);
     // simple-git leaves timers behind that would keep the process for another 50 ms.
+    // `serve` prints nothing, and must stay.
     if (output !== "") process.stdout.write(output, () => process.exit());
   },
   (error) => {

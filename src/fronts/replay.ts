@@ -22,15 +22,10 @@ interface Recording {
 /** Prints what this very call printed before, if it still would. */
 export function replay(): boolean {
   try {
-    const { checks, digest, output }: Recording = JSON.parse(readFileSync(slot(), "utf8"));
-    if (
-      digest !==
-      digestOf(
-        checks.map(([probe, path]) => probes[probe](path)),
-        output,
-      )
-    )
-      return false;
+    const call = thisCall();
+    const { checks, digest, output }: Recording = JSON.parse(readFileSync(slotOf(call), "utf8"));
+    const values = checks.map(([probe, path]) => probes[probe](path));
+    if (digest !== digestOf(call, values, output)) return false;
     requireFreshBuild();
     writeSync(1, output);
     return true;
@@ -43,31 +38,31 @@ export function record(evidence: Evidence, output: string): void {
   const facts = evidence.allFacts();
   if (facts.length === 0 || !evidence.holds()) return;
   try {
+    const call = thisCall();
+    const slot = slotOf(call);
+    const values = facts.map(({ value }) => value);
     const recording: Recording = {
       checks: facts.map(({ probe, path }) => [probe, path]),
-      digest: digestOf(
-        facts.map(({ value }) => value),
-        output,
-      ),
+      digest: digestOf(call, values, output),
       output,
     };
-    mkdirSync(dirname(slot()), { recursive: true, mode: 0o700 });
-    writeFileSync(slot(), JSON.stringify(recording), { mode: 0o600 });
+    mkdirSync(dirname(slot), { recursive: true, mode: 0o700 });
+    writeFileSync(slot, JSON.stringify(recording), { mode: 0o600 });
   } catch {
     // Without a cache the next call is only slower.
   }
 }
 
-function call(): string {
+function thisCall(): string {
   const env = Object.entries(process.env).filter(([name]) => RELEVANT.test(name));
   return JSON.stringify([BUILT_FROM, process.getuid?.(), process.cwd(), process.argv.slice(2), env.sort()]);
 }
 
-function digestOf(values: unknown[], output: string): string {
-  return hash(JSON.stringify([call(), values, output]), 32);
+function digestOf(call: string, values: unknown[], output: string): string {
+  return hash(JSON.stringify([call, values, output]), 32);
 }
 
 /** Two hex digits bound the cache at 256 files. */
-function slot(): string {
-  return join(ownFolder("XDG_CACHE_HOME", ".cache"), `${hash(call(), 2)}.json`);
+function slotOf(call: string): string {
+  return join(ownFolder("XDG_CACHE_HOME", ".cache"), `${hash(call, 2)}.json`);
 }

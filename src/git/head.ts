@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Evidence } from "../cache/evidence";
 import { Failure } from "../errors";
 import type { Location } from "./locate";
-import { allRenames, namedAt, type Rename } from "./reflog";
+import { allRenames, namedAt, type Rename, usesReftable } from "./reflog";
 import { git } from "./run";
 
 export interface Branch {
@@ -23,7 +22,7 @@ export async function readBranch(location: Location, evidence: Evidence): Promis
   const { gitDir, commonDir, site } = location;
   const readAt = Math.floor(Date.now() / 1000);
   evidence.cover(join(gitDir, "HEAD"));
-  const reftable = existsSync(join(commonDir, "reftable"));
+  const reftable = usesReftable(commonDir);
   // A migration between ref formats rewrites HEAD, so one format's files are enough.
   for (const dir of reftable ? [commonDir, gitDir] : []) evidence.cover(join(dir, "reftable/tables.list"));
 

@@ -23,6 +23,10 @@ const BATCH = 1000;
 
 const RENAMED = /^Branch: renamed refs\/heads\/([^ ]+) to refs\/heads\/([^ ]+)$/;
 
+export function usesReftable(commonDir: string): boolean {
+  return existsSync(join(commonDir, "reftable"));
+}
+
 /** When a branch got its name, by creation, rename or copy. */
 export async function namedAt(site: Site, branch: string): Promise<{ namedAt?: number; renamed: boolean }> {
   const entries = await reflog(site, [`refs/heads/${branch}`]);
@@ -32,7 +36,7 @@ export async function namedAt(site: Site, branch: string): Promise<{ namedAt?: n
 
 /** Every branch's renames, oldest first. */
 export async function allRenames(site: Site, commonDir: string): Promise<Rename[]> {
-  const refs = existsSync(join(commonDir, "reftable"))
+  const refs = usesReftable(commonDir)
     ? [...(await branchNames(site))].map((name) => `refs/heads/${name}`)
     : renamedRefs(join(commonDir, "logs"), "refs/heads", true);
   // Creations are matched too, so that git has something to print.

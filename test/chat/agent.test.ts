@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { describe, expect } from "vitest";
+import { texts } from "../support/steps";
 import { SETUPS, suffixed, pluginTest as test, world } from "../support/world";
-
-const texts = (gateway) => gateway.turns.map(({ text }) => text);
 
 describe.for(SETUPS.slice(0, 2))("$name on the $engine engine", (setup) => {
   test("tools and status show as they happen, and an approval shows the whole command", async () => {

@@ -1,8 +1,8 @@
 import { describe, expect } from "vitest";
+import { texts } from "../support/steps";
 import { SETUPS, suffixed, pluginTest as test, world } from "../support/world";
 
 const posts = (gateway) => gateway.requests.filter(({ path }) => path.endsWith("/completions"));
-const texts = (gateway) => gateway.turns.map(({ text }) => text);
 const refusal = (message) => JSON.stringify({ error: { message } });
 
 /** Answers chat turns in the gateway's place. */

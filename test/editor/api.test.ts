@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { says } from "../support/steps";
 import { pluginTest, world } from "../support/world";
 
 test("nothing is loaded or started with Neovim, and setup starts nothing", async () => {
@@ -124,12 +125,13 @@ test("the markers are true or unset after :cd, a change of tab and a switch", as
 test(":SessionId shows, completes and names its mistakes", async () => {
   const w = world();
   const editor = w.editor({ cwd: w.repo() });
-  const says = async (line) => editor.command(line).then(() => editor.notice());
-  expect(await says("SessionId")).toBe("session-id: nvim-app-main");
-  expect(await says("SessionId info")).toMatch(/branch +main[\s\S]*why +The repository has no remote/);
-  expect(await says("SessionId nope")).toContain("Unknown subcommand `nope`");
-  expect(await says("SessionId prune now")).toContain("takes no argument");
-  expect(await says("SessionId pin")).toContain("in a chat");
+  expect(await says(editor, "SessionId")).toBe("session-id: nvim-app-main");
+  expect(await says(editor, "SessionId info")).toMatch(
+    /branch +main[\s\S]*why +The repository has no remote/,
+  );
+  expect(await says(editor, "SessionId nope")).toContain("Unknown subcommand `nope`");
+  expect(await says(editor, "SessionId prune now")).toContain("takes no argument");
+  expect(await says(editor, "SessionId pin")).toContain("in a chat");
   expect(w.files()).toEqual({});
 
   const complete = (line) => editor.lua(`return vim.fn.getcompletion(..., "cmdline")`, line);

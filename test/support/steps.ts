@@ -1,3 +1,6 @@
+/** What the agent got in each turn. */
+export const texts = (gateway) => gateway.turns.map(({ text }) => text);
+
 export async function prompted(editor, command) {
   await editor.command(command);
   return (await editor.do("prompt")).lines;
