@@ -1,10 +1,10 @@
 import { cpus } from "node:os";
+import { tool } from "../test/support/rig/tools";
 import { Bench } from "./bench/bench";
 import { chats } from "./bench/chats";
 import { footprint } from "./bench/footprint";
 import { ids } from "./bench/ids";
 import { shell } from "./bench/shell";
-import { tool } from "./rig/tools";
 
 const parts = { ids, chats, shell, footprint };
 

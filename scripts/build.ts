@@ -1,5 +1,5 @@
 import { build, type Plugin } from "esbuild";
-import { fingerprint } from "../src/fronts/freshness";
+import { fingerprint } from "../src/rpc/freshness";
 
 // The neovim client loads winston for a logger that we replace: a third of its start-up and memory.
 const withoutWinston: Plugin = {
@@ -17,7 +17,7 @@ const REQUIRE_NODE = `if (parseInt(process.versions.node) < 20) {
 }`;
 
 build({
-  entryPoints: ["src/fronts/neovim.ts", "src/fronts/cli.ts", "src/fronts/replay.ts"],
+  entryPoints: ["src/rpc/neovim.ts", "src/rpc/cli.ts", "src/rpc/replay.ts"],
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,

@@ -1,7 +1,7 @@
-import { Editor, PLUGINS } from "./rig/editor";
-import { Gateway } from "./rig/gateway";
-import { Sandbox } from "./rig/sandbox";
-import { tool } from "./rig/tools";
+import { Editor, PLUGINS } from "../test/support/rig/editor";
+import { Gateway } from "../test/support/rig/gateway";
+import { Sandbox } from "../test/support/rig/sandbox";
+import { tool } from "../test/support/rig/tools";
 
 /** Posts a turn as a user's own code would, with the id that `header()` gives. */
 async function post(editor: Editor, gateway: Gateway, text: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { tool } from "./rig/tools";
+import { tool } from "../test/support/rig/tools";
 
 const printRuntime = ["--clean", "--headless", "+lua io.write(vim.env.VIMRUNTIME)", "+q"];
 const env = { ...process.env, VIMRUNTIME: execFileSync(tool("nvim"), printRuntime, { encoding: "utf8" }) };

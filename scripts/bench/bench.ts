@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { Editor, type EditorOptions } from "../rig/editor";
-import { Sandbox } from "../rig/sandbox";
+import { Editor, type EditorOptions } from "../../test/support/rig/editor";
+import { Sandbox } from "../../test/support/rig/sandbox";
 
 /** A sandbox whose editors have the global `timing`. */
 export class Bench extends Sandbox {

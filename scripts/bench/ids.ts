@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { claimFirst } from "../../src/registry/claims";
-import { transact } from "../../src/registry/draft";
-import { tool } from "../rig/tools";
+import { transact } from "../../src/registry/transaction";
+import { tool } from "../../test/support/rig/tools";
 import { type Bench, ratio, report, time } from "./bench";
 
 const DEEP = "d/".repeat(30);
@@ -29,7 +29,7 @@ export function fillRegistry(bench: Bench, count: number): void {
       part: "whole",
       repoName: `r${index}`,
     };
-    transact((draft) => claimFirst(draft, work, false, { since: 0, except: [] }));
+    transact((transaction) => claimFirst(transaction, work, false, { since: 0, except: [] }));
   }
 }
 

@@ -1,13 +1,13 @@
 import { basename } from "node:path";
-import { type Conversation, describeClaim } from "../describe";
 import { Failure } from "../errors";
-import { plainId } from "../identity/candidates";
-import { amend, adopt as takeOver } from "../registry/claims";
-import { Draft } from "../registry/draft";
+import { amend, assign, save } from "../registry/claims";
+import { type Conversation, describeClaim } from "../registry/describe";
 import { Survey } from "../registry/liveness";
 import { earlierClaims } from "../registry/places";
 import type { Claim } from "../registry/records";
-import type { Answer } from "../resolve";
+import type { Answer } from "../registry/resolve";
+import { Transaction, transact } from "../registry/transaction";
+import { plainId } from "../workspace/identity/candidates";
 import { findSession, type Session } from "./api";
 import { askHomes } from "./homes";
 import type { Home } from "./http";
@@ -18,7 +18,7 @@ export async function find(
   homes: Home[],
   id: string,
 ): Promise<{ home: Home; session: Session; claim?: Claim }> {
-  const claim = new Draft().read("ids", id);
+  const claim = new Transaction().read("ids", id);
   const { answers, warnings } = await askHomes(homes, claim ? [claim] : [], (home) => findSession(home, id));
   const found = answers.flatMap(({ home, value }) => (value ? [{ home, session: value }] : []));
   // Opening a chat reserves the id, so an empty conversation may stand before the real one.
@@ -30,25 +30,35 @@ export async function find(
 
 /** Makes `id` this work's. Unless forced, it returns the other work that holds it, if that may still exist. */
 export async function adopt(here: Answer, id: string, force: boolean): Promise<{ holder?: Conversation }> {
-  const held = new Draft().read("ids", id);
+  const held = new Transaction().read("ids", id);
   if (!force && held && id !== here.claim.id && (await isLiveElsewhere(held, here))) {
     return { holder: describeClaim(held) };
   }
-  takeOver(here.claim.id, id);
+  if (id === here.claim.id) return {};
+  transact((transaction) => {
+    assign(transaction, {
+      ...here.claim,
+      id,
+      reason: "adopted",
+      stamp: undefined,
+      bindings: held?.bindings ?? [],
+    });
+    save(transaction, { ...here.claim, owners: [], successor: id });
+  });
   return {};
 }
 
 /** An earlier conversation that may be this work's, though no rule can be sure. Each is offered once. */
 export async function offer(home: Home, { work, checkout, claim }: Answer): Promise<string | undefined> {
-  const draft = new Draft();
-  for (const { id, offered } of earlierClaims(draft, work, checkout)) {
+  const transaction = new Transaction();
+  for (const { id, offered } of earlierClaims(transaction, work, checkout)) {
     if (offered || id === claim.id || !(await findSession(home, id))?.message_count) continue;
     amend(id, () => ({ offered: true }));
     return id;
   }
   // A hand-written header function names the checkout's folder, where we name the remote or the main checkout.
   const byFolder = plainId({ ...work, repoName: basename(checkout.root) });
-  const session = draft.read("ids", byFolder) ? undefined : await findSession(home, byFolder);
+  const session = transaction.read("ids", byFolder) ? undefined : await findSession(home, byFolder);
   return session?.message_count && !stampOn(session) ? byFolder : undefined;
 }
 

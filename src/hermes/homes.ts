@@ -4,7 +4,7 @@ import { addressOf, type Home } from "./http";
 
 /** Whether a claim was used on this home. The address decides, since a name can come to mean another gateway. */
 export function usedOn(claim: Claim, home: Home): boolean {
-  return claim.homes.some(({ url }) => url === addressOf(home));
+  return claim.bindings.some(({ address }) => address === addressOf(home));
 }
 
 /**

@@ -1,12 +1,12 @@
-import { type Conversation, describeClaim } from "../describe";
-import { branchNames } from "../git/reflog";
-import { plainId, sanitise } from "../identity/candidates";
-import { onBranch, stampOf } from "../identity/work";
-import type { Caller } from "../params";
+import { type Conversation, describeClaim } from "../registry/describe";
 import { scan } from "../registry/files";
 import { Survey } from "../registry/liveness";
 import type { Claim } from "../registry/records";
-import type { Answer } from "../resolve";
+import type { Answer } from "../registry/resolve";
+import type { Caller } from "../rpc/method";
+import { branchNames } from "../workspace/git/reflog";
+import { plainId, sanitise } from "../workspace/identity/candidates";
+import { onBranch, stampOf } from "../workspace/identity/work";
 import { allSessions, rootId, type Session } from "./api";
 import { ATTACHMENTS, lastWords } from "./history";
 import { askHomes } from "./homes";

@@ -1,11 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod/mini";
-import { describeClaim } from "../describe";
 import { toProblem } from "../errors";
-import { method, query, storedId } from "../params";
 import { renew } from "../registry/claims";
+import { describeClaim } from "../registry/describe";
 import { scan } from "../registry/files";
-import { look, take } from "../resolve";
+import { storedId } from "../registry/records";
+import { look, take } from "../registry/resolve";
+import { method } from "../rpc/method";
+import { query } from "../workspace/query";
 import { adopt, find, offer } from "./adopt";
 import { control, probe } from "./api";
 import { history } from "./history";
@@ -37,7 +39,7 @@ export const methods = {
   "hermes.renew": method(
     params({ home: z.optional(home), id, refused: z.boolean() }),
     async ({ home, id, refused }) => {
-      const claim = renew(id, refused ? "refused" : "renewed");
+      const claim = renew(id);
       try {
         return { id: home ? (await reserve(home, claim.id, !refused)).claim.id : claim.id };
       } catch (error) {
@@ -54,7 +56,7 @@ export const methods = {
 
   /** The names of the adapters that claims were used on. */
   "hermes.homes": method(z.optional(params({})), () => [
-    ...new Set(scan("ids").flatMap((claim) => claim.homes.map(({ name }) => name))),
+    ...new Set(scan("ids").flatMap((claim) => claim.bindings.map(({ name }) => name))),
   ]),
 
   "hermes.list": method(params({ homes, query, all: z.boolean() }), async ({ homes, query, all }, caller) =>

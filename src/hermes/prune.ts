@@ -1,9 +1,9 @@
-import type { Caller } from "../params";
 import { amend } from "../registry/claims";
 import { scan } from "../registry/files";
 import { Survey } from "../registry/liveness";
 import type { Claim } from "../registry/records";
 import { sweep } from "../registry/sweep";
+import type { Caller } from "../rpc/method";
 import { findSession, setArchived } from "./api";
 import { addressOf, type Home } from "./http";
 import { claimed, type Listing, list } from "./list";
@@ -25,7 +25,7 @@ export async function archive(homes: Home[], rows: { id: string; home: number }[
     const session = await findSession(home, id);
     if (!session || session.pinned) continue;
     await setArchived(home, session.id, true);
-    amend(id, () => ({ pruned: true }));
+    amend(id, ({ bindings }) => ({ bindings: bindings.map((each) => ({ ...each, hidden: true })) }));
     archived++;
   }
   return archived;
@@ -36,8 +36,8 @@ export async function sweepUnneeded(homes: Home[], keep: string[]): Promise<numb
   const survey = new Survey();
   const reachable = new Map(homes.map((home) => [addressOf(home), home]));
 
-  async function existsNowhere({ id, homes: used }: Claim): Promise<boolean> {
-    for (const { url } of used) {
+  async function existsNowhere({ id, bindings: used }: Claim): Promise<boolean> {
+    for (const { address: url } of used) {
       const home = reachable.get(url);
       if (!home || (await findSession(home, id).catch(() => reachable.delete(url)))) return false;
     }

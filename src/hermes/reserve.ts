@@ -1,8 +1,9 @@
 import { Failure } from "../errors";
-import { stampOf } from "../identity/work";
-import { amend, known, renew } from "../registry/claims";
-import { Draft } from "../registry/draft";
-import { type Claim, remember } from "../registry/records";
+import { bind } from "../registry/bindings";
+import { known, renew } from "../registry/claims";
+import type { Claim } from "../registry/records";
+import { Transaction } from "../registry/transaction";
+import { stampOf } from "../workspace/identity/work";
 import { createSession, findSession, type Session, setArchived } from "./api";
 import { addressOf, type Home } from "./http";
 
@@ -21,26 +22,26 @@ export interface Reservation {
  * With `fresh`, a conversation that has begun will not do, even our own from another machine.
  */
 export async function reserve(home: Home, id: string, fresh = false): Promise<Reservation> {
-  let claim = known(new Draft(), id);
+  let claim = known(new Transaction(), id);
   for (let tried = 0; tried < MAX_CANDIDATES; tried++) {
     const row = await findOrCreate(home, claim);
     if (row && isOurs(row, claim) && !(fresh && row.message_count)) {
-      if (claim.pruned) await setArchived(home, row.id, false);
+      if (claim.bindings.some(({ hidden }) => hidden)) await setArchived(home, row.id, false);
       recordHome(claim.id, home);
       return {
         claim,
         empty: !row.message_count,
-        first: !claim.homes.some(({ url }) => url === addressOf(home)),
+        first: !claim.bindings.some(({ address }) => address === addressOf(home)),
       };
     }
-    claim = renew(claim.id, fresh ? "renewed" : "refused");
+    claim = renew(claim.id);
   }
   throw new Failure("gateway", `The gateway at ${addressOf(home)} refused ${MAX_CANDIDATES} ids in a row.`);
 }
 
 export function recordHome(id: string, home: Home): void {
-  const used = { name: home.name, url: addressOf(home) };
-  amend(id, ({ homes }) => ({ pruned: undefined, homes: remember(homes, used, () => false) }));
+  const { stamp } = known(new Transaction(), id);
+  bind(id, { kind: "gateway", name: home.name, address: addressOf(home), conversation: id, stamp });
 }
 
 export function stampOn(row: Session): string | undefined {

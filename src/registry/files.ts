@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { Evidence } from "../cache/evidence";
 import { errno, Failure } from "../errors";
-import { hash } from "../identity/hash";
 import { ownFolder } from "../launch";
+import { Evidence } from "../workspace/cache/evidence";
+import { hash } from "../workspace/identity/hash";
+import { migrate } from "./migration";
 import { type Kind, type Stored, schemas, VERSION } from "./records";
 
 export function registryFolder(): string {
@@ -44,8 +45,8 @@ export function decode<K extends Kind>(kind: K, file: string, text: string): Sto
     const versions = `format version ${json.version}, and this release reads ${VERSION}`;
     throw new Failure("registry_newer", `${file} has ${versions}. Update session-id.nvim.`);
   }
-  const { data } = schemas[kind].safeParse(json);
-  if (data && json?.version === VERSION && fileOf(kind, "key" in data ? data.key : data.id) === file) {
+  const { data } = schemas[kind].safeParse(migrate(kind, json));
+  if (data && fileOf(kind, "key" in data ? data.key : data.id) === file) {
     return data as Stored<K>;
   }
   const cure = "Restore it from a backup, or delete it and use `:SessionId adopt`.";
@@ -60,24 +61,16 @@ export function scan<K extends Kind>(kind: K): Stored<K>[] {
   });
 }
 
-/**
- * Puts `text` in `file`, whole or not at all, unless another process has changed it from `expected`.
- * Creating is exact, since `link` fails if the file exists. So no lock is needed to claim an id.
- */
-export function swap(file: string, expected: string | undefined, text: string): boolean {
+/** Puts `text` in `file`, whole or not at all. The caller holds the lock. */
+export function replace(file: string, text: string): void {
   const temporary = `${file}.${randomUUID()}.tmp`;
   try {
     fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     fs.writeFileSync(temporary, text, { mode: 0o600, flush: true });
-    if (expected === undefined) fs.linkSync(temporary, file);
-    else if (readText(file) === expected) fs.renameSync(temporary, file);
-    else return false;
-    return true;
+    fs.renameSync(temporary, file);
   } catch (error) {
-    if (errno(error) === "EEXIST" && fs.existsSync(file)) return false;
-    throw unusable("write", file, error);
-  } finally {
     if (fs.existsSync(temporary)) fs.unlinkSync(temporary);
+    throw unusable("write", file, error);
   }
 }
 
@@ -91,7 +84,7 @@ export function whyUnwritable(): string | undefined {
   }
 }
 
-function unusable(action: string, file: string, error: unknown): Failure {
+export function unusable(action: string, file: string, error: unknown): Failure {
   const cure = "Check the folder's permissions and free space, or set XDG_STATE_HOME.";
   return new Failure("registry_unusable", `Cannot ${action} ${file} (${errno(error)}). ${cure}`);
 }

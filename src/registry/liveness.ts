@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { diskId } from "../git/disk";
-import { allRenames, branchNames, type Rename } from "../git/reflog";
-import { branchIn } from "../identity/work";
+import { diskId } from "../workspace/git/disk";
+import { allRenames, branchNames, type Rename } from "../workspace/git/reflog";
+import { branchIn } from "../workspace/identity/work";
 import type { Claim, Sighting } from "./records";
 import { takesAlong } from "./renames";
 

@@ -1,45 +1,54 @@
 import { statSync } from "node:fs";
-import type { Checkout } from "../git/checkout";
-import { keyOf, localRepo, type Work } from "../identity/work";
+import type { Checkout } from "../workspace/git/checkout";
+import { keyOf, localRepo, type Work } from "../workspace/identity/work";
 import { assign, claimOf } from "./claims";
-import type { Draft } from "./draft";
 import { type Claim, remember, type Sighting } from "./records";
+import type { Transaction } from "./transaction";
 
 /**
  * The claim that work has, or had before its repository's remote was added or spelled another way.
  * A remote from the environment moves nothing.
  */
-export function claimAcrossRemotes(draft: Draft, work: Work, checkout: Checkout): Claim | undefined {
-  const own = claimOf(draft, work);
+export function claimAcrossRemotes(
+  transaction: Transaction,
+  work: Work,
+  checkout: Checkout,
+): Claim | undefined {
+  const own = claimOf(transaction, work);
   if (own || !checkout.remote || checkout.given) return own;
 
-  for (const { repo, remotePath } of reposAt(draft, onDisk(checkout))) {
-    const claim = remotePath === checkout.remote.path && claimOf(draft, { ...work, repo });
+  for (const { repo, remotePath } of reposAt(transaction, onDisk(checkout))) {
+    const claim = remotePath === checkout.remote.path && claimOf(transaction, { ...work, repo });
     // Other clones may still use the old spelling, so it keeps its share.
     if (claim)
-      return assign(draft, { ...claim, work, owners: [...claim.owners, keyOf(work)], reason: "respelled" });
+      return assign(transaction, {
+        ...claim,
+        work,
+        owners: [...claim.owners, keyOf(work)],
+        reason: "respelled",
+      });
   }
-  const local = claimOf(draft, { ...work, repo: localRepo(checkout) });
-  return local && assign(draft, { ...local, work, owners: [keyOf(work)], reason: "remote_added" });
+  const local = claimOf(transaction, { ...work, repo: localRepo(checkout) });
+  return local && assign(transaction, { ...local, work, owners: [keyOf(work)], reason: "remote_added" });
 }
 
 /** Claims of other repositories that were in this place. They are only ever offered, never handed over. */
-export function earlierClaims(draft: Draft, work: Work, checkout: Checkout): Claim[] {
-  return [...reposAt(draft, onDisk(checkout)), ...reposAt(draft, atPath(checkout))]
+export function earlierClaims(transaction: Transaction, work: Work, checkout: Checkout): Claim[] {
+  return [...reposAt(transaction, onDisk(checkout)), ...reposAt(transaction, atPath(checkout))]
     .filter(({ repo }) => repo !== work.repo)
     .flatMap(
       ({ repo }) =>
-        claimOf(draft, { ...work, repo, ...(repo.startsWith("folder:") && { part: "whole" }) }) ?? [],
+        claimOf(transaction, { ...work, repo, ...(repo.startsWith("folder:") && { part: "whole" }) }) ?? [],
     );
 }
 
-export function recordPlace(draft: Draft, { repo }: Work, checkout: Checkout): void {
+export function recordPlace(transaction: Transaction, { repo }: Work, checkout: Checkout): void {
   if (checkout.given) return;
   const seen = { repo, remotePath: checkout.remote?.path };
   for (const key of [onDisk(checkout), atPath(checkout)]) {
-    draft.write("places", key, {
+    transaction.write("places", key, {
       key,
-      repos: remember(reposAt(draft, key), seen, (old) => old.repo === repo),
+      repos: remember(reposAt(transaction, key), seen, (old) => old.repo === repo),
     });
   }
 }
@@ -59,8 +68,8 @@ function sightingOf({ part }: Work, { root, mainFolder, location, disk, worktree
   return { ...where, device: statSync(where.folder).dev };
 }
 
-function reposAt(draft: Draft, place: string) {
-  return draft.read("places", place)?.repos ?? [];
+function reposAt(transaction: Transaction, place: string) {
+  return transaction.read("places", place)?.repos ?? [];
 }
 
 const onDisk = ({ disk }: Checkout): string => `disk:${disk}`;

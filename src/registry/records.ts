@@ -1,8 +1,14 @@
 import * as z from "zod/mini";
-import { storedId } from "../params";
 
 /** The stored format, described in docs/ids.md. Changing it takes a new version and a migration. */
-export const VERSION = 1;
+export const VERSION = 2;
+
+/** Any id that Hermes takes, less those that CodeCompanion would expand as `${variable}`. */
+export const storedId = z
+  .string()
+  .check(
+    z.regex(/^(?![A-Za-z]:|\s|.*(\.\.|\$\{|\s$))[^\p{Cc}/\\]{1,256}$/u, "not an id that Hermes accepts"),
+  );
 
 const reason = z.enum([
   "plain",
@@ -34,6 +40,27 @@ const sighting = z.object({
   device: z.number(),
 });
 
+/** Ties a claim to one backend's conversation. */
+const binding = z.object({
+  kind: z.enum(["gateway", "agent"]),
+  /** The name of the gateway's adapter, or of the agent. */
+  name: z.string(),
+  /** The gateway's URL without credentials, or the agent's home. */
+  address: z.string(),
+  /** The backend's own id for the conversation. */
+  conversation: z.string(),
+  /** Marks the conversation on a gateway. An adopted one has none, and is ours whatever stamp it bears. */
+  stamp: z.optional(z.string()),
+  /** Set until the backend is known to have the conversation. */
+  pending: z.optional(z.boolean()),
+  /** Set by `prune`. */
+  hidden: z.optional(z.boolean()),
+  /** The conversation whose turn made this branch. The first turn here takes it along. */
+  borrows: z.optional(z.string()),
+  /** What the backend needs to open the conversation again. It holds no key. */
+  details: z.optional(z.record(z.string(), z.unknown())),
+});
+
 const claim = z.object({
   id: storedId,
   /** The keys of the work that has this id now. With none the id stays taken, since its conversation remains. */
@@ -45,10 +72,10 @@ const claim = z.object({
   /** Renames of the branch count from this second on, except those whose marks are listed. */
   renames: z.object({ since: z.number(), except: z.array(z.string()) }),
   sightings: z.array(sighting),
-  homes: z.array(z.object({ name: z.string(), url: z.string() })),
+  /** The one that was used last comes first. */
+  bindings: z.array(binding),
   successor: z.optional(storedId),
   offered: z.optional(z.boolean()),
-  pruned: z.optional(z.boolean()),
 });
 
 export const schemas = {
@@ -66,10 +93,11 @@ export const schemas = {
 export type Kind = keyof typeof schemas;
 export type Stored<K extends Kind> = z.infer<(typeof schemas)[K]>;
 export type Claim = Stored<"ids">;
+export type Binding = z.infer<typeof binding>;
 export type Reason = z.infer<typeof reason>;
 export type Sighting = z.infer<typeof sighting>;
 
-const MAX_REMEMBERED = 8;
+export const MAX_REMEMBERED = 8;
 
 /** Adds `item` to a bounded list, in place of any that is the `same`. A list that has it is left alone. */
 export function remember<T>(list: T[], item: T, same: (other: T) => boolean): T[] {

@@ -1,21 +1,25 @@
-import type { Checkout } from "../git/checkout";
-import type { Branch } from "../git/head";
-import type { Rename } from "../git/reflog";
-import { branchIn, keyOf, onBranch, type Work } from "../identity/work";
+import type { Checkout } from "../workspace/git/checkout";
+import type { Branch } from "../workspace/git/head";
+import type { Rename } from "../workspace/git/reflog";
+import { branchIn, keyOf, onBranch, type Work } from "../workspace/identity/work";
 import { assign, claimOf, save } from "./claims";
-import type { Draft } from "./draft";
 import { claimAcrossRemotes } from "./places";
 import type { Claim } from "./records";
+import type { Transaction } from "./transaction";
 
 /**
  * Moves claims after the branches that were renamed, whether to this work's name or away from it.
  * Returns the point from which renames count for a claim that is made now.
  */
-export async function followRenames(draft: Draft, work: Work, checkout: Checkout): Promise<Claim["renames"]> {
+export async function followRenames(
+  transaction: Transaction,
+  work: Work,
+  checkout: Checkout,
+): Promise<Claim["renames"]> {
   const { branch } = checkout;
   const since = branch?.readAt ?? Math.floor(Date.now() / 1000);
   if (!branch || branchIn(work) === undefined) return { since, except: [] };
-  if (!mayBeAffected(branch, claimAcrossRemotes(draft, work, checkout))) return { since, except: [] };
+  if (!mayBeAffected(branch, claimAcrossRemotes(transaction, work, checkout))) return { since, except: [] };
 
   const renames = await branch.renames();
   const fromNowOn = (name: string) => ({
@@ -24,27 +28,27 @@ export async function followRenames(draft: Draft, work: Work, checkout: Checkout
   });
   if (checkout.given) return fromNowOn(branch.name);
 
-  const moves = movesOf(draft, work, checkout, renames);
+  const moves = movesOf(transaction, work, checkout, renames);
   for (const [name, claim] of moves) {
     const target = onBranch(work, name);
     if (keyOf(target) === keyOf(claim.work)) continue;
     // Another clone's conversation on that name wins, as it does when a remote is added.
-    const occupant = claimOf(draft, target);
+    const occupant = claimOf(transaction, target);
     const stays = occupant && ![...moves.values()].some(({ id }) => id === occupant.id);
     if (stays && !usedIn(checkout, occupant)) continue;
-    assign(draft, {
+    assign(transaction, {
       ...claim,
       work: target,
       owners: [keyOf(target)],
       reason: "renamed",
       renames: fromNowOn(name),
     });
-    if (stays) save(draft, { ...occupant, owners: [] });
+    if (stays) save(transaction, { ...occupant, owners: [] });
   }
 
   // All renames so far are accounted for, so the reflogs need not be read for them again.
-  const own = claimOf(draft, work);
-  if (own && own.renames.since < since) save(draft, { ...own, renames: fromNowOn(branch.name) });
+  const own = claimOf(transaction, work);
+  if (own && own.renames.since < since) save(transaction, { ...own, renames: fromNowOn(branch.name) });
   return fromNowOn(branch.name);
 }
 
@@ -62,11 +66,16 @@ function mayBeAffected({ namedAt, renamed, readAt }: Branch, claim: Claim | unde
 }
 
 /** Which claim goes to which branch. All are found before any moves, because branches can swap names. */
-function movesOf(draft: Draft, work: Work, checkout: Checkout, renames: Rename[]): Map<string, Claim> {
+function movesOf(
+  transaction: Transaction,
+  work: Work,
+  checkout: Checkout,
+  renames: Rename[],
+): Map<string, Claim> {
   const moves = new Map<string, Claim>();
   const moving = new Set<string>();
   for (const rename of renames) {
-    const claim = claimAcrossRemotes(draft, onBranch(work, rename.from), checkout);
+    const claim = claimAcrossRemotes(transaction, onBranch(work, rename.from), checkout);
     if (!claim || !usedIn(checkout, claim) || !takesAlong(rename, claim)) continue;
     if (moves.has(rename.current) || moving.has(claim.id)) continue;
     moves.set(rename.current, claim);

@@ -1,5 +1,5 @@
 import { describe, expect } from "vitest";
-import { Store } from "../../scripts/rig/gateway/store";
+import { Store } from "../support/rig/gateway/store";
 import { prompted, says, talkOn } from "../support/steps";
 import { SETUPS, suffixed, pluginTest as test, U, world } from "../support/world";
 

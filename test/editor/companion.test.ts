@@ -85,7 +85,7 @@ test("a missing build and an outdated one say how to mend it", async () => {
   w.sh(`mkdir copy; cd ${process.cwd()}; cp -r lua plugin rplugin src ${w.path("copy")}`);
   const editor = w.editor({ cwd: w.repo(), plugin: w.path("copy") });
   expect(await editor.ask()).toEqual({ problem: expect.stringMatching(/not built.*:SessionId build/) });
-  w.sh(`cp -r ${process.cwd()}/dist .; echo >>src/methods.ts`, "copy");
+  w.sh(`cp -r ${process.cwd()}/dist .; echo >>src/rpc/methods.ts`, "copy");
   expect(await editor.ask()).toEqual({
     problem: expect.stringMatching(/^The build is outdated.*:SessionId build/),
   });

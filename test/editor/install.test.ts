@@ -3,8 +3,8 @@ import { existsSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { PLUGINS } from "../../scripts/rig/editor";
 import { examples } from "../support/examples";
+import { PLUGINS } from "../support/rig/editor";
 import { world } from "../support/world";
 
 const SLOW = { timeout: 240_000 };

@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { readFileSync, symlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { PLUGINS } from "../../scripts/rig/editor";
 import { examples } from "../support/examples";
+import { PLUGINS } from "../support/rig/editor";
 import { CLI, world } from "../support/world";
 
 const HELP = "doc/session-id.txt";

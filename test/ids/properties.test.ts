@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { isValidId } from "../../scripts/rig/gateway/store";
-import { parseRemote } from "../../src/git/remote";
-import { candidates } from "../../src/identity/candidates";
-import { keyOf } from "../../src/identity/work";
 import { claimFirst, claimOf } from "../../src/registry/claims";
-import { Draft } from "../../src/registry/draft";
+import { Transaction } from "../../src/registry/transaction";
+import { parseRemote } from "../../src/workspace/git/remote";
+import { candidates } from "../../src/workspace/identity/candidates";
+import { keyOf } from "../../src/workspace/identity/work";
+import { isValidId } from "../support/rig/gateway/store";
 import { world } from "../support/world";
 
 fc.configureGlobal({ seed: 59, numRuns: 300 });
@@ -39,9 +39,9 @@ test("different work never shares an id, and the same work keeps its own", () =>
   onTestFinished(() => vi.unstubAllEnvs());
   fc.assert(
     fc.property(fc.array(workFrom(tricky), { maxLength: 25, size: "max" }), (works) => {
-      const draft = new Draft();
+      const transaction = new Transaction();
       const idOf = (work) =>
-        (claimOf(draft, work) ?? claimFirst(draft, work, false, { since: 0, except: [] })).id;
+        (claimOf(transaction, work) ?? claimFirst(transaction, work, false, { since: 0, except: [] })).id;
       const ids = works.map(idOf);
       expect(new Set(ids).size).toBe(new Set(works.map(keyOf)).size);
       expect(works.toReversed().map(idOf)).toEqual(ids.toReversed());

@@ -46,8 +46,8 @@ test("a newer format is refused by name", async () => {
   const w = world();
   w.repo();
   await w.id();
-  writeFileSync(recordOf(w, "ids"), '{"version":2}');
-  expect(await w.problem()).toMatch(/format version 2.*Update/);
+  writeFileSync(recordOf(w, "ids"), '{"version":3}');
+  expect(await w.problem()).toMatch(/format version 3.*Update/);
 });
 
 test("a state folder that cannot be made is an error that names the file", async () => {
@@ -72,7 +72,7 @@ test("a write that finds no room leaves no record and no id", async () => {
   w.repo();
   const editor = w.editor({ cwd: "app" });
   await editor.setup({ node: ["sh", "-c", 'ulimit -f 0; exec node "$@"', "node"] });
-  expect(await editor.ask()).toEqual({ problem: expect.stringMatching(/Cannot write .*\.json.*free space/) });
+  expect(await editor.ask()).toEqual({ problem: expect.stringMatching(/Cannot write .*free space/) });
   expect(w.files()).toEqual({});
   expect(await w.id()).toBe("nvim-app-main");
 });

@@ -58,8 +58,8 @@ const rows = {
     ];
   },
   "outside-git": async (w) => [
-    [await w.id(w.folder("notes")), await w.id(w.folder("notes/drafts"))],
-    ["nvim-notes", "nvim-drafts"],
+    [await w.id(w.folder("notes")), await w.id(w.folder("notes/transactions"))],
+    ["nvim-notes", "nvim-transactions"],
   ],
   "init-later": async (w) => {
     w.sh("rm -rf app/.git");

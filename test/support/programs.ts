@@ -1,4 +1,4 @@
-import { tool } from "../../scripts/rig/tools";
+import { tool } from "./rig/tools";
 
 export default function findPrograms({ provide }) {
   provide("nvim", tool("nvim"));

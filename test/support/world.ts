@@ -3,9 +3,9 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { test as base, expect, inject, onTestFinished } from "vitest";
-import { Editor, PLUGINS } from "../../scripts/rig/editor";
-import { Gateway } from "../../scripts/rig/gateway";
-import { Sandbox } from "../../scripts/rig/sandbox";
+import { Editor, PLUGINS } from "./rig/editor";
+import { Gateway } from "./rig/gateway";
+import { Sandbox } from "./rig/sandbox";
 
 export const U = "https://example.org/team/app.git";
 export const CLI = resolve("bin/nvim-session-id.cjs");

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { Failure } from "../../errors";
 import type { Evidence } from "../cache/evidence";
-import { Failure } from "../errors";
 import type { Location } from "./locate";
 import { allRenames, namedAt, type Rename, usesReftable } from "./reflog";
 import { git } from "./run";

@@ -1,37 +1,9 @@
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import type { Evidence } from "./cache/evidence";
-import { Failure } from "./errors";
+import { Failure } from "../errors";
+import type { Evidence } from "../workspace/cache/evidence";
 
 z.config(english());
-
-const MAX_PREFIX = 64;
-
-export const options = {
-  prefix: z._default(
-    z
-      .string()
-      .check(
-        z.minLength(1, "must not be empty"),
-        z.maxLength(MAX_PREFIX, `over ${MAX_PREFIX} characters leaves no room for the id`),
-      ),
-    "nvim",
-  ),
-  scope: z._default(z.enum(["branch", "repo", "checkout"]), "branch"),
-  unique: z._default(z.boolean(), false),
-};
-
-export const query = z.strictObject({ cwd: z.string().check(z.maxLength(4096)), ...options });
-
-/** A directory, and the options that shape its id. */
-export type Query = z.infer<typeof query>;
-
-/** Any id that Hermes takes, less those that CodeCompanion would expand as `${variable}`. */
-export const storedId = z
-  .string()
-  .check(
-    z.regex(/^(?![A-Za-z]:|\s|.*(\.\.|\$\{|\s$))[^\p{Cc}/\\]{1,256}$/u, "not an id that Hermes accepts"),
-  );
 
 /** Makes an entry of the method table: `run`, behind a check of its parameters. */
 export function method<Schema extends z.ZodMiniType, Result>(

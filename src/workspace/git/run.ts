@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { GitPluginError, simpleGit } from "simple-git";
-import { Failure } from "../errors";
-import { launch } from "../launch";
+import { Failure } from "../../errors";
+import { launch } from "../../launch";
 
 /** Where to run git. `gitDir` is set only for a store that git cannot find from `cwd`. */
 export interface Site {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { type Checkout, repoName } from "../git/checkout";
-import type { Query } from "../params";
+import type { Query } from "../query";
 import { hash } from "./hash";
 
 /** One piece of work: the thing that has a conversation. */
@@ -56,6 +56,6 @@ export function stampOf(work: Work): string {
 }
 
 /** The same for all work in one repository, and safe in a header. */
-export function memoryKey({ prefix, repo }: Work): string {
+export function repoKey({ prefix, repo }: Work): string {
   return `repo-${hash(JSON.stringify([prefix, repo]), 16)}`;
 }

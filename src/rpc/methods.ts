@@ -1,16 +1,18 @@
 import * as z from "zod/mini";
-import { describe, describeClaim, markers } from "./describe";
-import { Failure } from "./errors";
-import { type Caller, method, query } from "./params";
-import { registryFolder, scan, whyUnwritable } from "./registry/files";
-import { look, take } from "./resolve";
+import { Failure } from "../errors";
+import { headerId } from "../registry/bindings";
+import { describe, describeClaim, markers } from "../registry/describe";
+import { registryFolder, scan, whyUnwritable } from "../registry/files";
+import { look, take } from "../registry/resolve";
+import { query } from "../workspace/query";
+import { type Caller, method } from "./method";
 import { subscribe, unsubscribe } from "./subscriptions";
 
 const nothing = z.optional(z.strictObject({}));
 
 /** The method table. Every front is a thin layer on it. */
 export const methods = {
-  get: method(query, async (params) => (await take(params)).claim.id),
+  get: method(query, async (params) => headerId((await take(params)).claim)),
   claim: method(query, async (params, { evidence }) => describe(await take(params, evidence))),
   info: method(query, async (params, { evidence }) => describe(await look(params, evidence))),
   env: method(query, async (params, { evidence }) => markers(describe(await take(params, evidence)))),
@@ -33,7 +35,7 @@ type Table = Record<string, (params: unknown, caller: Caller) => Promise<unknown
 
 /** Calls a method by name. Those that talk to a gateway load when one is first called. */
 export async function dispatch(name: string, params: unknown, caller: Caller): Promise<unknown> {
-  const table: Table = name.startsWith("hermes.") ? (await import("./hermes/methods")).methods : methods;
+  const table: Table = name.startsWith("hermes.") ? (await import("../hermes/methods")).methods : methods;
   const run = Object.hasOwn(table, name) ? table[name] : undefined;
   if (!run) throw new Failure("bad_params", `There is no method ${name}.`);
   return run(params, caller);

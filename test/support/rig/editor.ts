@@ -30,7 +30,7 @@ export class Editor {
     const others = PLUGINS
       ? ["codecompanion", "plenary", "lualine"].map((name) => join(PLUGINS, `${name}.nvim`))
       : [];
-    const args = ["--embed", "--headless", "-n", "-i", "NONE", "-u", resolve("scripts/rig/driver.lua")];
+    const args = ["--embed", "--headless", "-n", "-i", "NONE", "-u", resolve("test/support/rig/driver.lua")];
     this.process = spawn(program, args, {
       cwd: sandbox.path(cwd),
       env: {

@@ -1,8 +1,9 @@
 import { tmpdir } from "node:os";
-import { plainId } from "./identity/candidates";
-import { branchIn, branchOf, memoryKey } from "./identity/work";
-import { fromStart, isWithin } from "./launch";
-import type { Claim, Reason } from "./registry/records";
+import { fromStart, isWithin } from "../launch";
+import { plainId } from "../workspace/identity/candidates";
+import { branchIn, branchOf, repoKey } from "../workspace/identity/work";
+import { headerId, lastGateway } from "./bindings";
+import type { Claim, Reason } from "./records";
 import type { Answer } from "./resolve";
 
 /** A conversation, and as much as is known of the work that it is about. */
@@ -11,7 +12,7 @@ export interface Conversation {
   repo?: string;
   branch?: string;
   root?: string;
-  /** Equal for all work in one repository. It scopes the agent's long-term memory. */
+  /** Equal for all work in one repository. */
   repo_key?: string;
 }
 
@@ -38,20 +39,19 @@ const REASONS: Record<Reason, string> = {
 };
 
 export function describe(answer: Answer): Info {
-  const { checkout, work, claim, draft } = answer;
+  const { checkout, work, claim, transaction } = answer;
   const { root, location, remote } = checkout;
   const linked = location !== undefined && location.gitDir !== location.commonDir;
-  const moved = claim.reason === "plain" && claim.id !== plainId(work);
   return {
-    id: claim.id,
+    id: headerId(claim),
     repo: work.repoName,
     branch: branchOf(checkout),
     root,
-    repo_key: memoryKey(work),
+    repo_key: repoKey(work),
     remote: remote?.address,
     linked_worktree: linked,
-    claimed: !draft.changed,
-    why: `${basis(answer)} ${moved ? "It was claimed when the folder had another name." : REASONS[claim.reason]}`,
+    claimed: !transaction.changed,
+    why: `${basis(answer)} ${explanation(answer)}`,
     warning:
       linked && isTemporary(root)
         ? "This worktree is in the temporary directory, where a purge takes uncommitted work. Move it with `git worktree move`."
@@ -65,13 +65,21 @@ export function describeClaim({ id, work, sightings }: Claim): Conversation {
     repo: work.repoName,
     branch: branchIn(work),
     root: sightings[0]?.folder,
-    repo_key: memoryKey(work),
+    repo_key: repoKey(work),
   };
 }
 
 /** The environment variables that say which work a process is in. An absent one is to be unset. */
 export function markers({ id, root, linked_worktree }: Info): Record<string, string | undefined> {
   return { NVIM_SESSION_ID: id, NVIM_SESSION_WORKTREE: linked_worktree ? root : undefined };
+}
+
+function explanation({ claim, work }: Answer): string {
+  const binding = lastGateway(claim);
+  if (binding && binding.conversation !== claim.id) return binding.stamp ? REASONS.refused : REASONS.adopted;
+  if (claim.reason === "plain" && claim.id !== plainId(work))
+    return "It was claimed when the folder had another name.";
+  return REASONS[claim.reason];
 }
 
 function basis({ checkout, work }: Answer): string {

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
-import { Evidence } from "../cache/evidence";
 import { Failure, toProblem } from "../errors";
-import { methods } from "../methods";
-import type { Caller } from "../params";
+import { Evidence } from "../workspace/cache/evidence";
 import { requireFreshBuild } from "./freshness";
+import type { Caller } from "./method";
+import { methods } from "./methods";
 import { record } from "./replay";
 
 const HELP = `Usage: nvim-session-id [-C DIR] [--prefix P] [--scope S] [--unique] [--json] [COMMAND]

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../errors";
-import { hash } from "../identity/hash";
+import { hash } from "../workspace/identity/hash";
 
 declare global {
   /** The fingerprint of the sources, filled in by the build. */

@@ -1,15 +1,16 @@
-import { Evidence } from "../cache/evidence";
 import { Failure } from "../errors";
-import { decode, encode, fileOf, readText, registryFolder, swap } from "./files";
+import { Evidence } from "../workspace/cache/evidence";
+import { decode, encode, fileOf, readText, registryFolder, replace } from "./files";
+import { withLock } from "./lock";
 import { type Kind, type Stored, schemas } from "./records";
 
 export const ATTEMPTS = 200;
 
 /**
- * The registry with changes pencilled in. Looking and claiming run the same rules on a draft,
+ * The registry with changes pencilled in. Looking and claiming run the same rules on a transaction,
  * and only claiming commits it.
  */
-export class Draft {
+export class Transaction {
   private readonly stored = new Map<string, string | undefined>();
   private readonly changes = new Map<string, string>();
 
@@ -34,9 +35,14 @@ export class Draft {
     else this.changes.set(file, text);
   }
 
-  /** Stores the changes in the order in which they began. Stops, and says no, if another process got in first. */
+  /** Stores the changes in the order in which they began. It stores none if a record that was read has changed. */
   commit(): boolean {
-    return [...this.changes].every(([file, text]) => swap(file, this.stored.get(file), text));
+    if (!this.changed) return true;
+    return withLock(() => {
+      if ([...this.stored].some(([file, text]) => readText(file) !== text)) return false;
+      for (const [file, text] of this.changes) replace(file, text);
+      return true;
+    });
   }
 
   private load(file: string): string | undefined {
@@ -45,12 +51,12 @@ export class Draft {
   }
 }
 
-/** Runs `change` on fresh drafts until one commits. */
-export function transact<T>(change: (draft: Draft) => T): T {
+/** Runs `change` on fresh transactions until one commits. */
+export function transact<T>(change: (transaction: Transaction) => T): T {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const draft = new Draft();
-    const result = change(draft);
-    if (draft.commit()) return result;
+    const transaction = new Transaction();
+    const result = change(transaction);
+    if (transaction.commit()) return result;
   }
   throw contended();
 }

@@ -1,8 +1,10 @@
-import { follow } from "./cache/watch";
-import { describe } from "./describe";
-import { Failure, toProblem } from "./errors";
-import type { Caller, Query } from "./params";
-import { look, queryKey } from "./resolve";
+import { Failure, toProblem } from "../errors";
+import { headerId } from "../registry/bindings";
+import { describe } from "../registry/describe";
+import { look, queryKey } from "../registry/resolve";
+import { follow } from "../workspace/cache/watch";
+import type { Query } from "../workspace/query";
+import type { Caller } from "./method";
 
 const MAX_SUBSCRIPTIONS = 64;
 
@@ -23,7 +25,7 @@ export function subscribe(query: Query, caller: Caller): void {
 
   const stop = follow(async (evidence) => {
     const news = await look(query, evidence).then(
-      (answer) => ({ id: answer.claim.id, info: describe(answer) }),
+      (answer) => ({ id: headerId(answer.claim), info: describe(answer) }),
       (error) => ({ id: undefined, error: toProblem(error) }),
     );
     if (active.get(key) !== stop || JSON.stringify(news) === told) return;

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Evidence } from "../cache/evidence";
-import { type Probe, probes } from "../cache/probes";
-import { hash } from "../identity/hash";
 import { ownFolder } from "../launch";
+import type { Evidence } from "../workspace/cache/evidence";
+import { type Probe, probes } from "../workspace/cache/probes";
+import { hash } from "../workspace/identity/hash";
 import { requireFreshBuild } from "./freshness";
 
 // Loading the libraries and asking git take longer than starting Node. So the shell command keeps each

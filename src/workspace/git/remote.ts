@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { fileURLToPath } from "node:url";
 import parseGitUrl from "git-url-parse";
-import { Failure } from "../errors";
+import { Failure } from "../../errors";
 
 export interface Remote {
   /** `host/path`, or an absolute path: the same however the URL is spelled, and free of credentials. */

@@ -1,13 +1,13 @@
-import type { Evidence } from "./cache/evidence";
-import { Memo } from "./cache/memo";
-import { type Checkout, readCheckout } from "./git/checkout";
-import { keyOf, type Work, workOf } from "./identity/work";
-import type { Query } from "./params";
-import { claimFirst, save } from "./registry/claims";
-import { ATTEMPTS, contended, Draft, transact } from "./registry/draft";
-import { claimAcrossRemotes, recordPlace, withSighting } from "./registry/places";
-import type { Claim } from "./registry/records";
-import { followRenames } from "./registry/renames";
+import type { Evidence } from "../workspace/cache/evidence";
+import { Memo } from "../workspace/cache/memo";
+import { type Checkout, readCheckout } from "../workspace/git/checkout";
+import { keyOf, type Work, workOf } from "../workspace/identity/work";
+import type { Query } from "../workspace/query";
+import { claimFirst, save } from "./claims";
+import { claimAcrossRemotes, recordPlace, withSighting } from "./places";
+import type { Claim } from "./records";
+import { followRenames } from "./renames";
+import { ATTEMPTS, contended, Transaction, transact } from "./transaction";
 
 /** A directory's id, and what it was worked out from. */
 export interface Answer {
@@ -15,7 +15,7 @@ export interface Answer {
   work: Work;
   claim: Claim;
   /** What must be stored before the id is handed out. */
-  draft: Draft;
+  transaction: Transaction;
 }
 
 const answers = new Memo<Answer>();
@@ -29,10 +29,10 @@ export function look(query: Query, outer?: Evidence): Promise<Answer> {
 export async function take(query: Query, outer?: Evidence): Promise<Answer> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const answer = await look(query, outer);
-    if (!answer.draft.changed) return answer;
-    transact((draft) => recordPlace(draft, answer.work, answer.checkout));
+    if (!answer.transaction.changed) return answer;
+    transact((transaction) => recordPlace(transaction, answer.work, answer.checkout));
     // Won or lost, the registry now differs from the evidence, so the next look reads the outcome.
-    answer.draft.commit();
+    answer.transaction.commit();
   }
   throw contended();
 }
@@ -44,10 +44,11 @@ export function queryKey({ cwd, prefix, scope, unique }: Query): string {
 async function workOut(query: Query, evidence: Evidence): Promise<Answer> {
   const checkout = await readCheckout(query.cwd, evidence);
   const work = workOf(checkout, query);
-  const draft = new Draft(evidence);
-  const renames = await followRenames(draft, work, checkout);
-  const found = claimAcrossRemotes(draft, work, checkout) ?? claimFirst(draft, work, query.unique, renames);
+  const transaction = new Transaction(evidence);
+  const renames = await followRenames(transaction, work, checkout);
+  const found =
+    claimAcrossRemotes(transaction, work, checkout) ?? claimFirst(transaction, work, query.unique, renames);
   // A folder that has moved has a new name, which later ids should show.
   const current = keyOf(found.work) === keyOf(work) ? { ...found, work } : found;
-  return { checkout, work, draft, claim: save(draft, withSighting(current, work, checkout)) };
+  return { checkout, work, transaction, claim: save(transaction, withSighting(current, work, checkout)) };
 }

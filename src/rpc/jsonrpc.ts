@@ -6,9 +6,9 @@ import {
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
 import { toProblem } from "../errors";
-import { methods } from "../methods";
-import type { Caller } from "../params";
 import { FrameReader } from "./frames";
+import type { Caller } from "./method";
+import { methods } from "./methods";
 
 const REQUEST_FAILED = -32000;
 

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { errno, Failure } from "../../errors";
+import { fromStart, isWithin } from "../../launch";
 import type { Evidence } from "../cache/evidence";
 import { probes } from "../cache/probes";
-import { errno, Failure } from "../errors";
-import { fromStart, isWithin } from "../launch";
 import { refusal, type Site } from "./run";
 
 /** Where a repository should be. Git has yet to agree. */

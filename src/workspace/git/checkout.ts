@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { fromStart, isWithin } from "../../launch";
 import type { Evidence } from "../cache/evidence";
 import { Memo } from "../cache/memo";
-import { fromStart, isWithin } from "../launch";
 import { observeDisk } from "./disk";
 import { type Branch, readBranch } from "./head";
 import { type Location, locate, realFolder } from "./locate";

@@ -3,9 +3,9 @@ import type { NvimPlugin } from "neovim";
 import { attach } from "neovim/lib/attach/attach";
 import { type Problem, toProblem } from "../errors";
 import { launch } from "../launch";
-import { dispatch } from "../methods";
-import type { Caller } from "../params";
 import { requireFreshBuild } from "./freshness";
+import type { Caller } from "./method";
+import { dispatch } from "./methods";
 
 type Reply = { result: unknown } | { error: Problem };
 type Client = { notify(method: string, args: unknown[]): void };
