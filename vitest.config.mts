@@ -1,10 +1,16 @@
 import { defineConfig } from "vitest/config";
 
+const INSTALL = "test/editor/install.test.ts";
+
+const common = { testTimeout: 60_000, expect: { poll: { timeout: 10_000, interval: 10 } } };
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
     globalSetup: "test/support/programs.ts",
-    testTimeout: 60_000,
-    expect: { poll: { timeout: 10_000, interval: 10 } },
+    // `npm test` cuts the second project off from the network.
+    projects: [
+      { test: { ...common, name: "install", include: [INSTALL] } },
+      { test: { ...common, name: "offline", include: ["test/**/*.test.ts"], exclude: [INSTALL] } },
+    ],
   },
 });

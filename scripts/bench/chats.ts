@@ -1,6 +1,6 @@
 import { type Editor, PLUGINS } from "../../test/support/rig/editor";
-import { Gateway } from "../../test/support/rig/gateway";
-import type { Run } from "../../test/support/rig/gateway/run";
+import { Gateway } from "../../test/support/rig/stand-in";
+import type { Run } from "../../test/support/rig/stand-in/run";
 import { type Bench, median, race, report, time } from "./bench";
 
 const ROUNDS = 21;

@@ -1,10 +1,23 @@
+import { hermesProgram, NO_PYTHON } from "./rig/hermes/install";
 import { tool } from "./rig/tools";
 
-export default function findPrograms({ provide }) {
-  provide("nvim", tool("nvim"));
+/** The programs that tests run, installed if need be. Tests that need a missing one are skipped. */
+export function findPrograms(): Record<string, string | undefined> {
+  const hermes = hermesProgram();
+  if (!hermes && process.env.CI === "true") throw new Error(NO_PYTHON);
+  if (!hermes) console.error(`The tests on a real Hermes are skipped. ${NO_PYTHON}`);
+  return { nvim: tool("nvim"), newGit: findNewGit(), hermes };
+}
+
+function findNewGit(): string | undefined {
   try {
-    provide("newGit", tool("git"));
+    return tool("git");
   } catch (error) {
-    console.error(`The reftable tests are skipped. ${error.message}`);
+    console.error(`The reftable tests are skipped. ${(error as Error).message}`);
   }
+}
+
+/** Vitest's global setup. Tests read each path with `inject()`. */
+export function setup(project: { provide(name: string, path?: string): void }): void {
+  for (const [name, path] of Object.entries(findPrograms())) project.provide(name, path);
 }

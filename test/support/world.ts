@@ -4,8 +4,10 @@ import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { test as base, expect, inject, onTestFinished } from "vitest";
 import { Editor, PLUGINS } from "./rig/editor";
-import { Gateway } from "./rig/gateway";
+import { Hermes } from "./rig/hermes";
 import { Sandbox } from "./rig/sandbox";
+import { Gateway } from "./rig/stand-in";
+import { sharedHermes } from "./shared-hermes";
 
 export const U = "https://example.org/team/app.git";
 export const CLI = resolve("bin/nvim-session-id.cjs");
@@ -58,6 +60,17 @@ export class World extends Sandbox {
     const editor = new TestEditor(inject("nvim"), this, options);
     this.cleanups.push(() => editor.quit());
     return editor;
+  }
+
+  /** A real Hermes with no conversations. Any option, such as `own: true`, starts one for this test alone. */
+  async hermes(options) {
+    if (!options) {
+      this.shared ??= sharedHermes();
+      return this.shared;
+    }
+    const hermes = new Hermes(inject("hermes"), options);
+    this.cleanups.push(() => hermes.stop());
+    return hermes.start();
   }
 
   async gateway(engine) {
@@ -149,6 +162,12 @@ export function isAlive(pid) {
 
 /** A test that needs the real CodeCompanion, plenary and lualine. */
 export const pluginTest = base.skipIf(!PLUGINS);
+
+/** A test that needs the real Hermes. */
+export const hermesTest = base.skipIf(!inject("hermes"));
+
+/** A test that needs the real Hermes and the real CodeCompanion. */
+export const chatTest = base.skipIf(!inject("hermes") || !PLUGINS);
 
 /** The two Hermes engines, each with one of the two ways to set the plugin up. */
 export const SETUPS = [
