@@ -5,7 +5,7 @@ import { Transaction } from "../../src/registry/transaction";
 import { parseRemote } from "../../src/workspace/git/remote";
 import { candidates } from "../../src/workspace/identity/candidates";
 import { keyOf } from "../../src/workspace/identity/work";
-import { isValidId } from "../support/rig/gateway/store";
+import { isValidId } from "../support/rig/stand-in/store";
 import { world } from "../support/world";
 
 fc.configureGlobal({ seed: 59, numRuns: 300 });
