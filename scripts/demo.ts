@@ -1,6 +1,6 @@
 import { Editor, PLUGINS } from "../test/support/rig/editor";
 import { Sandbox } from "../test/support/rig/sandbox";
-import { Gateway } from "../test/support/rig/stand-in";
+import { StandIn as Gateway } from "../test/support/rig/stand-in";
 import { tool } from "../test/support/rig/tools";
 
 /** Posts a turn as a user's own code would, with the id that `header()` gives. */

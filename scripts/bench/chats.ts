@@ -1,5 +1,5 @@
 import { type Editor, PLUGINS } from "../../test/support/rig/editor";
-import { Gateway } from "../../test/support/rig/stand-in";
+import { StandIn as Gateway } from "../../test/support/rig/stand-in";
 import type { Run } from "../../test/support/rig/stand-in/run";
 import { type Bench, median, race, report, time } from "./bench";
 

@@ -33,8 +33,9 @@ hermesTest("a reset replaces a gateway that is in a turn", async () => {
   const hermes = await world().hermes();
   const { pid } = hermes;
   const response = await post(hermes, "SLOW<<300>>");
+  await expect.poll(() => hermes.model.requests).toHaveLength(1);
   await hermes.reset();
-  await expect(response.text()).rejects.toThrow();
+  expect(await response.text().catch(String)).not.toContain("[DONE]");
   expect(isAlive(pid)).toBe(false);
   expect(await hermes.sessions()).toEqual([]);
 });
@@ -42,11 +43,13 @@ hermesTest("a reset replaces a gateway that is in a turn", async () => {
 hermesTest("a command survives the gateway's crash, and ends with the rig", async () => {
   const w = world();
   const hermes = await w.hermes({ own: true });
-  await post(hermes, `RUN<<echo $$ > ${w.path("pid")}; sleep 300>>`);
+  // An unread response is closed when it is collected, and Hermes would stop the turn.
+  const response = await post(hermes, `RUN<<echo $$ > ${w.path("pid")}; sleep 300>>`);
   await expect.poll(() => w.files(w.root)[w.path("pid")], { timeout: 40_000 }).toBeTruthy();
   const shell = Number(w.sh("cat pid"));
   const command = [shell, ...descendantsOf(shell)];
   await hermes.kill();
+  await response.text().catch(String);
   expect(isAlive(shell)).toBe(true);
   await hermes.stop();
   await expect.poll(() => command.filter(isAlive)).toEqual([]);

@@ -35,7 +35,7 @@ function withSource() {
 async function expectMainJob(w, editor) {
   expect(await editor.lua(`return require("session-id").header()`)).toBe("nvim-app-main");
   if (!PLUGINS) return;
-  const gateway = await w.gateway();
+  const gateway = await w.standIn();
   await editor.do("configure", { hermes: { url: gateway.url, key: gateway.key } });
   await editor.do("open_chat");
   await editor.do("send", "hello");

@@ -46,7 +46,7 @@ test("the help has a tag for each option, subcommand and function, and the true 
 
 test("the curl example reaches the branch's conversation", async () => {
   const w = world();
-  const gateway = await w.gateway();
+  const gateway = await w.standIn();
   symlinkSync(CLI, `${w.folder("bin")}/nvim-session-id`);
   const script = examples("docs/shell.md", "sh")[0].replace(/http:\/\/[\d.:]+/, gateway.url);
   expect(script).toContain(gateway.url);

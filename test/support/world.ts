@@ -1,12 +1,14 @@
 import { execFile, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { test as base, expect, inject, onTestFinished } from "vitest";
 import { Editor, PLUGINS } from "./rig/editor";
+import { Front } from "./rig/front";
 import { Hermes } from "./rig/hermes";
+import { ForwardProxy } from "./rig/proxy";
 import { Sandbox } from "./rig/sandbox";
-import { Gateway } from "./rig/stand-in";
+import { StandIn } from "./rig/stand-in";
 import { sharedHermes } from "./shared-hermes";
 
 export const U = "https://example.org/team/app.git";
@@ -68,15 +70,32 @@ export class World extends Sandbox {
       this.shared ??= sharedHermes();
       return this.shared;
     }
-    const hermes = new Hermes(inject("hermes"), options);
-    this.cleanups.push(() => hermes.stop());
-    return hermes.start();
+    return this.start(new Hermes(inject("hermes"), options));
   }
 
-  async gateway(engine) {
-    const gateway = await new Gateway(engine).start();
-    this.cleanups.push(() => gateway.stop());
-    return gateway;
+  /** Plays Hermes 0.22, and fails on demand. */
+  standIn() {
+    return this.start(new StandIn());
+  }
+
+  gateway() {
+    return this.standIn();
+  }
+
+  /** A reverse proxy before either gateway. */
+  front(gateway, options) {
+    return this.start(new Front(gateway, mkdtempSync(this.path("front-")), options));
+  }
+
+  /** A forward proxy: `"http"` or `"socks"`. */
+  proxy(kind) {
+    return this.start(new ForwardProxy(kind));
+  }
+
+  /** Starts a server, and stops it when the test ends. */
+  start(server) {
+    this.cleanups.push(() => server.stop());
+    return server.start();
   }
 
   /** The id of a folder, from one editor that lives as long as the test. */

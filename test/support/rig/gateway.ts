@@ -1,3 +1,6 @@
+/** Marks the requests that a test makes itself, which the stand-in neither records nor fails. */
+export const RIG_HEADER = "x-test-rig";
+
 export interface StoredMessage {
   role: string;
   content: unknown;
@@ -46,7 +49,7 @@ export abstract class Gateway {
     const response = await fetch(this.url + path, {
       method,
       // A kept connection would break when a test restarts the gateway.
-      headers: { Authorization: `Bearer ${this.key}`, Connection: "close" },
+      headers: { Authorization: `Bearer ${this.key}`, Connection: "close", [RIG_HEADER]: "1" },
       body: JSON.stringify(body),
     });
     const isJson = response.headers.get("Content-Type")?.includes("json");

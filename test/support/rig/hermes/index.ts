@@ -164,8 +164,8 @@ export class Hermes extends Gateway {
   private async isReusable(): Promise<boolean> {
     const isClean = () => this.model.commands === 0 && this.model.answering === 0;
     if (!this.pid || this.isPaused || !isClean()) return false;
-    // Hermes does not report its chat turns. Once a new one is over, an earlier one has reached the model.
-    const turn = { messages: [{ role: "user", content: "Are you idle?" }] };
+    // Hermes does not report its chat turns. A new, slow one gives an earlier one time to reach the model.
+    const turn = { messages: [{ role: "user", content: "SLOW<<1>>" }] };
     const { status } = await this.api("POST", "/v1/chat/completions", turn);
     return status === 200 && isClean();
   }

@@ -1,123 +1,128 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
-import { Run } from "./run";
-import { sessionsRoute } from "./sessions";
-import { type Answer, type Engine, isValidId, refusal, Store } from "./store";
-import { type ChatBody, hasUnsupportedPart, readTurn, type Turn } from "./turn";
+import {
+  Gateway,
+  RIG_HEADER,
+  type Seed,
+  type SeedOptions,
+  type SessionRow,
+  type StoredMessage,
+} from "../gateway";
+import { describeRequest, type Fault, type Received } from "../received";
+import { Listener, sendJson } from "../server";
+import { type Answer, refusal } from "./answer";
+import { Engine } from "./engine";
+import { listRow, sessionsRoute } from "./sessions";
+import { Store } from "./store";
 
 const MAX_BODY = 10_000_000;
+const HEALTH = { status: "ok", platform: "hermes-agent", version: "0.22.3" };
+const FEATURES = {
+  chat_completions: true,
+  chat_completions_streaming: true,
+  session_resources: true,
+  session_fork: true,
+  tool_progress_events: true,
+  approval_events: true,
+  run_approval_response: true,
+  run_stop: true,
+  reasoning_streaming: true,
+  run_unknown_resolution: true,
+};
 
-export interface Received {
-  method: string;
-  path: string;
-  headers: IncomingHttpHeaders;
-  body: ChatBody & Record<string, unknown>;
-}
-
-/** A stand-in for Hermes's API server, written from a reading of its source. It has never met the real one. */
-export class Gateway {
-  readonly key = "stand-in-key-0123456789";
-  readonly store: Store;
+/**
+ * Plays the API server of Hermes 0.22 and later, which is not on PyPI, and fails on demand.
+ * It follows that version's source and published transcripts, and was never compared with a running one.
+ */
+export class StandIn extends Gateway {
+  private readonly engine = new Engine();
+  readonly store = new Store();
+  /** Served under `/p/<name>`. While there are none, any name leads to the gateway's own profile. */
   readonly profiles = new Map<string, { key: string; store: Store }>();
+  /** Every request, except those of `api()`. */
   readonly requests: Received[] = [];
-  /** What the agent got, with the id that it was filed under. */
-  readonly turns: (Turn & { id: string; headers: IncomingHttpHeaders; run: Run })[] = [];
-  /** What the agent does in the coming turns. After these it says what it remembers. */
-  readonly script: ((run: Run) => unknown)[] = [];
-  /** Answers a request in the gateway's place, if it returns something. */
-  fault?: (request: Received, response: ServerResponse) => unknown;
-  url = "";
+  /** Every turn that was taken, including those still in a queue. */
+  readonly turns = this.engine.turns;
+  /** What the agent does in the coming turns. After these it answers as the scripted model does. */
+  readonly script = this.engine.script;
+  /** Words with which the coming turns are refused, such as `queue_full`. Nothing of them is stored. */
+  readonly refusals = this.engine.refusals;
+  fault?: Fault;
 
-  private readonly server = createServer((request, response) => {
-    this.serve(request, response).catch(() => response.destroy());
-  });
+  private readonly listener = new Listener(
+    createServer((request, response) => {
+      this.serve(request, response).catch(() => response.destroy());
+    }),
+  );
 
-  constructor(readonly engine: Engine = "new") {
-    this.store = new Store(engine);
+  get url(): string {
+    return `http://127.0.0.1:${this.listener.port}`;
   }
 
-  /** Listens on loopback, on a free port or the one it had before. */
+  /** Listens on a free port, or on the one that it had before. */
   async start(): Promise<this> {
-    await once(this.server.listen(this.url ? Number(new URL(this.url).port) : 0, "127.0.0.1"), "listening");
-    this.url = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    await this.listener.start();
     return this;
   }
 
   async stop(): Promise<void> {
-    this.server.closeAllConnections();
-    await new Promise((resolve) => this.server.close(resolve));
+    await this.listener.stop();
+    for (const { run } of this.turns) run.finish("runtime_draining");
+  }
+
+  /** A crash. A conversation that was in a turn refuses all later ones. */
+  async kill(): Promise<void> {
+    for (const { store } of [this, ...this.profiles.values()]) {
+      for (const session of store.sessions.values()) session.isPaused ||= session.queue.length > 0;
+    }
+    await this.stop();
+  }
+
+  async messages(id: string): Promise<StoredMessage[]> {
+    return [...(this.store.live(id)?.messages ?? [])];
+  }
+
+  async sessions(): Promise<SessionRow[]> {
+    return this.store.listed().map(listRow);
+  }
+
+  async seed(id: string, texts: Seed, options?: SeedOptions): Promise<void> {
+    this.store.seed(id, texts, options);
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const raw = await buffer(request);
-    const { method = "", url: path = "", headers } = request;
-    const received = { method, path, headers, body: raw.length > 0 ? JSON.parse(raw.toString()) : {} };
-    this.requests.push(received);
-    if (this.fault?.(received, response)) return;
-
+    const received = describeRequest(request, raw);
+    if (!request.headers[RIG_HEADER]) {
+      this.requests.push(received);
+      if (this.fault?.(received, response)) return;
+    }
     const answer =
       raw.length > MAX_BODY ? refusal(413, "body_too_large") : await this.route(received, response);
-    if (answer)
-      response.writeHead(answer[0], { "Content-Type": "application/json" }).end(JSON.stringify(answer[1]));
+    if (answer) sendJson(response, ...answer);
   }
 
   private async route(request: Received, response: ServerResponse): Promise<Answer | undefined> {
     const url = new URL(this.url + request.path);
-    const [, name, path = ""] = /^(?:\/p\/([^/]+))?(.*)$/.exec(url.pathname) ?? [];
+    const [, prefix, path = ""] = /^(?:\/p\/([^/]+))?(.*)$/.exec(url.pathname) ?? [];
+    const name = this.profiles.size > 0 ? prefix : undefined;
     const profile = name ? this.profiles.get(name) : this;
     if (!profile) return [404, { error: "Unknown or unconfigured profile" }];
-    if (path === "/health") return [200, { status: "ok", platform: "hermes-agent" }];
-    if (request.headers.authorization !== `Bearer ${profile.key}`) return refusal(401, "gateway_auth_failed");
+    if (path === "/health") return [200, HEALTH];
+    if (request.headers.authorization !== `Bearer ${profile.key}`)
+      return refusal(401, "gateway_auth_failed", "Invalid gateway API key");
 
-    if (path === "/v1/chat/completions") return this.chat(profile.store, request, response);
+    const model = name ?? "hermes-agent";
+    if (path === "/v1/models") return [200, { object: "list", data: [{ id: model, object: "model" }] }];
+    if (path === "/v1/capabilities") return [200, { platform: "hermes-agent", model, features: FEATURES }];
+    if (path === "/v1/chat/completions") return this.engine.chat(profile.store, request, response);
     if (path.startsWith("/api/sessions"))
-      return sessionsRoute(profile.store, request.method, url, request.body as object);
+      return sessionsRoute(profile.store, request.method, url, request.body);
+
     const [, runId, action] = /^\/v1\/runs\/([^/]+)\/(stop|approval)$/.exec(path) ?? [];
     if (!action) return refusal(404, null, "Not found");
-    return (
-      this.turns.find(({ run }) => run.id === runId)?.run.control(action, request.body) ??
-      refusal(404, "run_not_found")
-    );
-  }
-
-  private async chat(
-    store: Store,
-    { headers, body }: Received,
-    response: ServerResponse,
-  ): Promise<Answer | undefined> {
-    const turn = readTurn(body);
-    const anonymous = `api-${createHash("sha256")
-      .update(turn.system + turn.text)
-      .digest("hex")
-      .slice(0, 16)}`;
-    const id = String(headers["x-hermes-session-id"] ?? "").trim() || anonymous;
-    if (!isValidId(id)) return refusal(400, null, "Invalid session ID");
-    if (hasUnsupportedPart(body)) return refusal(400, "unsupported_content_type");
-    if (!turn.text.trim() && turn.images.length === 0)
-      return refusal(400, null, "No user message found in messages");
-
-    const foreign = this.engine === "new" && (store.live(id)?.source ?? "api_server") !== "api_server";
-    const refused = store.retired.has(id) ? "not_found" : foreign && "permission_denied";
-    if (refused && !body.stream) return refusal(409, refused);
-    response.setHeader("X-Hermes-Session-Id", id);
-    const run = new Run(this.engine, response, body.stream ?? false);
-    if (refused) return void run.finish(refused);
-
-    const remembered = store
-      .said(id)
-      .map((text) => JSON.stringify(String(text).split("\n").at(-1)?.slice(0, 60)));
-    const session = store.live(id) ?? store.create(id);
-    session.messages.push({ role: "user", content: turn.text });
-    session.last_active = Date.now() / 1000;
-    this.turns.push({ ...turn, id, headers, run });
-
-    const recall = () =>
-      run.say(remembered.length > 0 ? `I remember ${remembered.join(", ")}.` : "This is new to me.");
-    await (this.script.shift() ?? recall)(run);
-    session.messages.push({ role: "assistant", content: run.answer });
-    run.finish();
+    const run = this.turns.find((turn) => turn.run.id === runId)?.run;
+    if (!run) return refusal(404, "run_not_found");
+    return action === "stop" ? run.stop() : run.approve(request.body);
   }
 }

@@ -1,10 +1,5 @@
-export type Engine = "new" | "old";
-
-export interface Message {
-  role: string;
-  content: unknown;
-  display_kind?: string;
-}
+import { rowsOf, type Seed, type StoredMessage } from "../gateway";
+import type { Run } from "./run";
 
 export interface Session {
   id: string;
@@ -15,7 +10,13 @@ export interface Session {
   end_reason: string | null;
   pinned: boolean;
   archived: boolean;
-  messages: Message[];
+  hidden: boolean;
+  parent_session_id: string | null;
+  messages: StoredMessage[];
+  /** The running turn, then those that wait. */
+  queue: Run[];
+  /** The gateway died in one of its turns. */
+  isPaused?: boolean;
   /** The continuation, after compression. */
   next?: Session;
   _lineage_root_id?: string;
@@ -24,24 +25,43 @@ export interface Session {
 /** One profile's conversations. */
 export class Store {
   readonly sessions = new Map<string, Session>();
+  /** Deleted ids, which can never be used again. */
   readonly retired = new Set<string>();
-
-  constructor(readonly engine: Engine) {}
 
   create(id: string, fields: Partial<Session> = {}): Session {
     const now = Date.now() / 1000;
-    const blank = { source: "api_server", title: null, end_reason: null, pinned: false, archived: false };
-    const session = { id, ...blank, started_at: now, last_active: now, messages: [], ...fields };
+    const session: Session = {
+      id,
+      source: "api_server",
+      title: null,
+      started_at: now,
+      last_active: now,
+      end_reason: null,
+      parent_session_id: null,
+      pinned: false,
+      archived: false,
+      hidden: false,
+      messages: [],
+      queue: [],
+      ...fields,
+    };
     this.sessions.set(id, session);
     return session;
   }
 
-  /** A conversation whose turns alternate between the user and the agent. */
-  seed(id: string, texts: unknown[], fields: Partial<Session> = {}): Session {
-    const messages = texts.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content }));
-    return this.create(id, { messages, ...fields });
+  seed(id: string, texts: Seed, fields: Partial<Session> = {}): Session {
+    return this.create(id, { messages: rowsOf(texts), ...fields });
   }
 
+  /** What the list shows, latest activity first. */
+  listed(): Session[] {
+    return [...this.sessions.values()]
+      .filter(({ archived, hidden, next }) => !archived && !hidden && !next)
+      .reverse()
+      .sort((a, b) => b.last_active - a.last_active);
+  }
+
+  /** The row that takes a conversation's turns: its own, or its last continuation. */
   live(id: string): Session | undefined {
     let session = this.sessions.get(id);
     while (session?.next) session = session.next;
@@ -57,7 +77,7 @@ export class Store {
 
   delete(id: string): void {
     this.sessions.delete(id);
-    if (this.engine === "new") this.retired.add(id);
+    this.retired.add(id);
   }
 
   /** Compression that is not in place: the title moves to a continuation. */
@@ -72,11 +92,4 @@ export class Store {
 
 export function isValidId(id: string): boolean {
   return !/[\r\n\0/\\]|\.\.|^[A-Za-z]:/.test(id) && id.length <= 256;
-}
-
-/** An HTTP status and a JSON body. */
-export type Answer = [status: number, body: object];
-
-export function refusal(status: number, code: string | null, message = code): Answer {
-  return [status, { error: { message, type: "invalid_request_error", param: null, code } }];
 }
