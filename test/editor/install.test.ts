@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { examples } from "../support/examples";
 import { PLUGINS } from "../support/rig/editor";
-import { world } from "../support/world";
+import { pluginTest, world } from "../support/world";
 
 const SLOW = { timeout: 240_000 };
 const LAZY = join(PLUGINS ?? "", "lazy.nvim");
@@ -31,28 +31,36 @@ function withSource() {
   return w;
 }
 
-/** The main job: a turn through CodeCompanion where that is at hand, and otherwise the header. */
-async function expectMainJob(w, editor) {
+async function expectHeader(_, editor) {
   expect(await editor.lua(`return require("session-id").header()`)).toBe("nvim-app-main");
-  if (!PLUGINS) return;
+}
+
+/** These tests can reach the network, so the gateway is the stand-in. */
+async function expectTurn(w, editor) {
   const gateway = await w.standIn();
   await editor.do("configure", { hermes: { url: gateway.url, key: gateway.key } });
   await editor.do("open_chat");
   await editor.do("send", "hello");
-  expect(gateway.store.said("nvim-app-main")).toEqual(["hello"]);
+  expect(await gateway.said("nvim-app-main")).toEqual(["hello"]);
 }
 
-test("a clone runs after :SessionId build", SLOW, async () => {
+/** Tests one way of installing twice: by itself, and with CodeCompanion. */
+function route(name, install) {
+  test(`${name}: it gives the header`, SLOW, ({ skip }) => install(expectHeader, skip));
+  pluginTest(`${name}: a chat reaches the gateway`, SLOW, ({ skip }) => install(expectTurn, skip));
+}
+
+route("a clone runs after :SessionId build", async (expectItWorks) => {
   const w = withSource();
   const editor = w.editor({ cwd: "app", plugin: w.path("source") });
   await editor.command("SessionId build");
   await editor.lua("vim.wait(200000, function() return #user.notices > 1 end)");
   expect(await editor.notice()).toContain("The companion is built.");
-  await expectMainJob(w, editor);
+  await expectItWorks(w, editor);
   expect(w.sh("git status --porcelain", "source")).toBe("");
 });
 
-test("lazy.nvim builds it unasked", SLOW, async ({ skip }) => {
+route("lazy.nvim builds it unasked", async (expectItWorks, skip) => {
   if (!PLUGINS || !existsSync(LAZY)) skip("needs lazy.nvim in SESSION_ID_PLUGINS");
   const w = withSource();
   const editor = w.editor({ cwd: "app", plugin: LAZY });
@@ -64,10 +72,10 @@ test("lazy.nvim builds it unasked", SLOW, async ({ skip }) => {
     })`,
     `file://${w.path("source")}`,
   );
-  await expectMainJob(w, editor);
+  await expectItWorks(w, editor);
 });
 
-test("vim.pack builds it with the documented hook", SLOW, async ({ skip }) => {
+route("vim.pack builds it with the documented hook", async (expectItWorks, skip) => {
   const w = withSource();
   const editor = w.editor({ cwd: "app", plugin: false });
   if (!(await editor.lua("return vim.pack ~= nil"))) skip("needs Neovim 0.12");
@@ -76,18 +84,18 @@ test("vim.pack builds it with the documented hook", SLOW, async ({ skip }) => {
   await editor.lua(example.replace(/https:[^"]+/, `file://${w.path("source")}`));
   await editor.lua("vim.wait(200000, function() return #user.notices > 1 end)");
   expect(await editor.notice()).toContain("The companion is built.");
-  await expectMainJob(w, editor);
+  await expectItWorks(w, editor);
 });
 
-test("npm installs it from a git URL", SLOW, async () => {
+route("npm installs it from a git URL", async (expectItWorks) => {
   const w = withSource();
   w.write("site/package.json", "{}");
   w.sh(`npm install git+file://${w.path("source")}`, "site");
-  await expectMainJob(w, w.editor({ cwd: "app", plugin: w.path("site/node_modules/session-id.nvim") }));
+  await expectItWorks(w, w.editor({ cwd: "app", plugin: w.path("site/node_modules/session-id.nvim") }));
   expect(w.sh("../site/node_modules/.bin/nvim-session-id", "app")).toBe("nvim-app-main");
 });
 
-test("the tarball runs read-only, with no node_modules and no Node on PATH", SLOW, async () => {
+route("the tarball runs read-only, with no node_modules and no Node on PATH", async (expectItWorks) => {
   const w = withSource();
   symlinkSync(join(process.cwd(), "node_modules"), w.path("source/node_modules"));
   w.sh("npm pack; tar -xf *.tgz -C ..; chmod -R a-w ../package", "source");
@@ -97,7 +105,7 @@ test("the tarball runs read-only, with no node_modules and no Node on PATH", SLO
 
   const editor = w.editor({ cwd: "app", plugin: w.path("package"), env: { PATH: w.path("bin") } });
   await editor.setup({ node: process.execPath });
-  await expectMainJob(w, editor);
+  await expectItWorks(w, editor);
   expect(w.files(w.path("package"))).toEqual(before);
   expect(existsSync(w.path("package/doc/session-id.txt"))).toBe(true);
 });

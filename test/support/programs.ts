@@ -9,11 +9,11 @@ export function findPrograms(): Record<string, string | undefined> {
   return { nvim: tool("nvim"), newGit: findNewGit(), hermes };
 }
 
-function findNewGit(): string | undefined {
+export function findNewGit(): string | undefined {
   try {
     return tool("git");
   } catch (error) {
-    console.error(`The reftable tests are skipped. ${(error as Error).message}`);
+    console.error(`What needs reftable is skipped. ${(error as Error).message}`);
   }
 }
 
