@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { errno, Failure } from "../errors";
 import { ownFolder } from "../launch";
 import { Evidence } from "../workspace/cache/evidence";
 import { hash } from "../workspace/identity/hash";
+import { unlessMissing } from "../workspace/missing";
 import { migrate } from "./migration";
 import { type Kind, type Stored, schemas, VERSION } from "./records";
 
@@ -18,13 +18,16 @@ export function fileOf(kind: Kind, key: string): string {
 }
 
 export function filesOf(kind: Kind): string[] {
+  const staged = namesIn(commitFolder()).filter((name) => name.startsWith(`${kind}.`));
   const folder = join(registryFolder(), kind);
-  return fs.existsSync(folder) ? fs.readdirSync(folder).map((name) => join(folder, name)) : [];
+  return [...new Set([...staged.map(placeOf), ...namesIn(folder).map((name) => join(folder, name))])];
 }
 
+/** A record's text. A commit that was cut short counts whole. */
 export function readText(file: string, evidence = new Evidence()): string | undefined {
   try {
-    return evidence.text(file);
+    const staged = evidence.exists(commitFolder()) ? readStaged(file, evidence) : undefined;
+    return staged ?? evidence.text(file);
   } catch (error) {
     throw unusable("read", file, error);
   }
@@ -61,17 +64,52 @@ export function scan<K extends Kind>(kind: K): Stored<K>[] {
   });
 }
 
-/** Puts `text` in `file`, whole or not at all. The caller holds the lock. */
-export function replace(file: string, text: string): void {
-  const temporary = `${file}.${randomUUID()}.tmp`;
+/**
+ * Stores all of these files or none, wherever the process is killed. The caller holds the lock.
+ * They are written to one folder, whose rename commits them, and then moved to their places.
+ */
+export function storeAll(texts: Map<string, string>): void {
+  const staging = `${commitFolder()}.tmp`;
+  finishCommit();
   try {
-    fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    fs.writeFileSync(temporary, text, { mode: 0o600, flush: true });
-    fs.renameSync(temporary, file);
+    fs.rmSync(staging, { recursive: true, force: true });
+    fs.mkdirSync(staging, { mode: 0o700 });
+    for (const [file, text] of texts) {
+      fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      fs.accessSync(dirname(file), fs.constants.W_OK);
+      fs.writeFileSync(join(staging, stagedName(file)), text, { mode: 0o600, flush: true });
+    }
+    fs.renameSync(staging, commitFolder());
   } catch (error) {
-    if (fs.existsSync(temporary)) fs.unlinkSync(temporary);
-    throw unusable("write", file, error);
+    fs.rmSync(staging, { recursive: true, force: true });
+    throw unusable("write", (error as NodeJS.ErrnoException).path ?? registryFolder(), error);
   }
+  finishCommit();
+}
+
+/** Moves the last commit's files to their places, if its process has not. The caller holds the lock. */
+export function finishCommit(): void {
+  const folder = commitFolder();
+  if (!fs.existsSync(folder)) return;
+  try {
+    for (const name of namesIn(folder)) fs.renameSync(join(folder, name), placeOf(name));
+    fs.rmdirSync(folder);
+  } catch (error) {
+    throw unusable("write", registryFolder(), error);
+  }
+}
+
+const commitFolder = (): string => join(registryFolder(), "commit");
+const stagedName = (file: string): string => `${basename(dirname(file))}.${basename(file)}`;
+const placeOf = (staged: string): string => join(registryFolder(), staged.replace(".", "/"));
+
+/** Another process may move the file to its place at any moment. */
+function readStaged(file: string, evidence: Evidence): string | undefined {
+  return unlessMissing(() => evidence.text(join(commitFolder(), stagedName(file))));
+}
+
+function namesIn(folder: string): string[] {
+  return unlessMissing(() => fs.readdirSync(folder)) ?? [];
 }
 
 export function whyUnwritable(): string | undefined {

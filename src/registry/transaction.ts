@@ -1,20 +1,20 @@
 import { Failure } from "../errors";
 import { Evidence } from "../workspace/cache/evidence";
-import { decode, encode, fileOf, readText, registryFolder, replace } from "./files";
+import { decode, encode, fileOf, readText, registryFolder, storeAll } from "./files";
 import { withLock } from "./lock";
 import { type Kind, type Stored, schemas } from "./records";
 
 export const ATTEMPTS = 200;
 
 /**
- * The registry with changes pencilled in. Looking and claiming run the same rules on a transaction,
+ * The registry, with changes that are not stored yet. Looking and claiming run the same rules on a transaction,
  * and only claiming commits it.
  */
 export class Transaction {
   private readonly stored = new Map<string, string | undefined>();
   private readonly changes = new Map<string, string>();
 
-  constructor(private readonly evidence = new Evidence()) {}
+  constructor(readonly evidence = new Evidence()) {}
 
   get changed(): boolean {
     return this.changes.size > 0;
@@ -26,6 +26,11 @@ export class Transaction {
     return text === undefined ? undefined : decode(kind, file, text);
   }
 
+  /** Whether the record existed before this transaction. */
+  isStored(kind: Kind, key: string): boolean {
+    return this.load(fileOf(kind, key)) !== undefined;
+  }
+
   write<K extends Kind>(kind: K, key: string, record: Stored<K>): void {
     const file = fileOf(kind, key);
     // Parsing puts the fields in one order, so that an unchanged record has unchanged text.
@@ -35,12 +40,12 @@ export class Transaction {
     else this.changes.set(file, text);
   }
 
-  /** Stores the changes in the order in which they began. It stores none if a record that was read has changed. */
+  /** Stores all the changes, or none if a record that was read has changed since. */
   commit(): boolean {
     if (!this.changed) return true;
     return withLock(() => {
       if ([...this.stored].some(([file, text]) => readText(file) !== text)) return false;
-      for (const [file, text] of this.changes) replace(file, text);
+      storeAll(this.changes);
       return true;
     });
   }

@@ -12,7 +12,7 @@ interface Fact {
 
 /** What the file system looked like when an answer was worked out. The answer stands while this holds. */
 export class Evidence {
-  private readonly facts: Fact[] = [];
+  private readonly facts = new Map<string, Fact>();
   private readonly parts: Evidence[] = [];
   private readonly stamps = new Map<string, string | undefined>();
   private spoiled = false;
@@ -20,7 +20,10 @@ export class Evidence {
   /** Returns what `probe` says of `path`, and relies on its saying the same later. */
   observe<P extends Probe>(path: string, probe: P): ReturnType<(typeof probes)[P]> {
     const value = probes[probe](path);
-    this.facts.push({ probe, path, value });
+    const key = `${probe} ${path}`;
+    const earlier = this.facts.get(key);
+    if (earlier && earlier.value !== value) this.spoiled = true;
+    this.facts.set(key, { probe, path, value });
     return value as ReturnType<(typeof probes)[P]>;
   }
 
@@ -50,7 +53,7 @@ export class Evidence {
   }
 
   covers(path: string): boolean {
-    return this.stamps.has(path) || this.facts.some((fact) => fact.path === path);
+    return this.stamps.has(path) || [...this.facts.values()].some((fact) => fact.path === path);
   }
 
   include(part: Evidence): void {
@@ -68,13 +71,15 @@ export class Evidence {
   holds(): boolean {
     return (
       !this.spoiled &&
-      passes(() => this.facts.every(({ probe, path, value }) => probes[probe](path) === value)) &&
+      passes(() =>
+        [...this.facts.values()].every(({ probe, path, value }) => probes[probe](path) === value),
+      ) &&
       this.parts.every((part) => part.holds())
     );
   }
 
   allFacts(): Fact[] {
-    return [...this.facts, ...this.parts.flatMap((part) => part.allFacts())];
+    return [...this.facts.values(), ...this.parts.flatMap((part) => part.allFacts())];
   }
 }
 
