@@ -29,7 +29,7 @@ export function fillRegistry(bench: Bench, count: number): void {
       part: "whole",
       repoName: `r${index}`,
     };
-    transact((transaction) => claimFirst(transaction, work, false, { since: 0, except: [] }));
+    transact((transaction) => claimFirst(transaction, work, false));
   }
 }
 

@@ -3,7 +3,7 @@ import { Failure } from "../errors";
 import { amend, assign, save } from "../registry/claims";
 import { type Conversation, describeClaim } from "../registry/describe";
 import { Survey } from "../registry/liveness";
-import { earlierClaims } from "../registry/places";
+import { earlierClaims } from "../registry/offers";
 import type { Claim } from "../registry/records";
 import type { Answer } from "../registry/resolve";
 import { Transaction, transact } from "../registry/transaction";
@@ -51,7 +51,7 @@ export async function adopt(here: Answer, id: string, force: boolean): Promise<{
 /** An earlier conversation that may be this work's, though no rule can be sure. Each is offered once. */
 export async function offer(home: Home, { work, checkout, claim }: Answer): Promise<string | undefined> {
   const transaction = new Transaction();
-  for (const { id, offered } of earlierClaims(transaction, work, checkout)) {
+  for (const { id, offered } of await earlierClaims(transaction, work, checkout)) {
     if (offered || id === claim.id || !(await findSession(home, id))?.message_count) continue;
     amend(id, () => ({ offered: true }));
     return id;

@@ -16,44 +16,34 @@ export function save(transaction: Transaction, claim: Claim): Claim {
   return claim;
 }
 
-/** Hands a claim to its `owners`. Their pointers go first, and count from the moment the claim is stored. */
+/** Hands a claim to its `owners`. */
 export function assign(transaction: Transaction, claim: Claim): Claim {
   for (const key of claim.owners) transaction.write("work", key, { key, id: claim.id });
   return save(transaction, claim);
 }
 
 /** Gives work that has no id its first free candidate. */
-export function claimFirst(
-  transaction: Transaction,
-  work: Work,
-  unique: boolean,
-  renames: Claim["renames"],
-): Claim {
+export function claimFirst(transaction: Transaction, work: Work, unique: boolean): Claim {
   const owners = [keyOf(work)];
   const { id, held } = firstFree(transaction, work, unique);
   const reason = id === plainId(work) ? "plain" : (flawOf(work) ?? (unique ? "unique" : "taken"));
-  const claim = held ?? {
-    id,
-    owners,
-    work,
-    reason,
-    stamp: stampOf(work),
-    renames,
-    sightings: [],
-    bindings: [],
-  };
-  // The id goes first here: until it is won, nothing may point to it.
-  return assign(transaction, save(transaction, claim));
+  const fresh: Claim = { id, owners, work, reason, stamp: stampOf(work), sightings: [], bindings: [] };
+  return assign(transaction, held ?? fresh);
 }
 
-/** Moves the work that has `id` on to its next candidate, on every backend. If it has moved on already, says where to. */
-export function renew(id: string): Claim {
+/**
+ * Moves the work that has `id` on to its next candidate, on every backend. If it has moved on already, says where to.
+ * Where format 1 gave one id to what is now different work, only `asker` moves.
+ */
+export function renew(id: string, asker?: Work): Claim {
   return transact((transaction) => {
     const old = known(transaction, id);
     if (old.successor) return known(transaction, old.successor);
     if (old.owners.length === 0) throw new Failure("not_found", `No work has the id ${id} any more.`);
 
-    const { owners, work, renames, sightings } = old;
+    const alone = asker && old.reason === "upgraded" && old.owners.includes(keyOf(asker));
+    const work = alone ? asker : old.work;
+    const owners = alone ? [keyOf(asker)] : old.owners;
     const next = firstFree(transaction, work, true, id);
     const fresh: Claim = {
       id: next.id,
@@ -61,13 +51,12 @@ export function renew(id: string): Claim {
       work,
       reason: "renewed",
       stamp: stampOf(work),
-      renames,
-      sightings,
+      sightings: old.sightings,
       bindings: [],
     };
-    const claim = assign(transaction, save(transaction, next.held ?? fresh));
-    save(transaction, { ...old, owners: [], successor: claim.id });
-    return claim;
+    const staying = old.owners.filter((key) => !owners.includes(key));
+    save(transaction, { ...old, owners: staying, successor: staying.length === 0 ? next.id : undefined });
+    return assign(transaction, next.held ?? fresh);
   });
 }
 
@@ -84,7 +73,7 @@ export function known(transaction: Transaction, id: string): Claim {
   return claim;
 }
 
-/** `held` is a claim of this work's whose pointer is missing: its maker was killed, or is still at it. */
+/** `held` is a claim of this work's whose pointer is missing: it was deleted, or format 1 was killed before writing it. */
 function firstFree(
   transaction: Transaction,
   work: Work,

@@ -35,6 +35,7 @@ const REASONS: Record<Reason, string> = {
   renamed: "It followed the branch when that was renamed.",
   remote_added: "It was kept when the remote was added.",
   respelled: "It was kept when the remote's URL was spelled another way.",
+  upgraded: "It was claimed by an earlier release, which named this work in another way.",
   adopted: "It was adopted with `:SessionId adopt`.",
 };
 
@@ -50,7 +51,7 @@ export function describe(answer: Answer): Info {
     repo_key: repoKey(work),
     remote: remote?.address,
     linked_worktree: linked,
-    claimed: !transaction.changed,
+    claimed: transaction.isStored("ids", claim.id),
     why: `${basis(answer)} ${explanation(answer)}`,
     warning:
       linked && isTemporary(root)

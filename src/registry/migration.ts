@@ -4,6 +4,8 @@ import { type Kind, VERSION } from "./records";
 const claimVersion1 = z.looseObject({
   id: z.string(),
   stamp: z.optional(z.string()),
+  renames: z.unknown(),
+  sightings: z.array(z.looseObject({})),
   homes: z.array(z.object({ name: z.string(), url: z.string() })),
   pruned: z.optional(z.boolean()),
 });
@@ -23,5 +25,6 @@ export function migrate(kind: Kind, record: { version?: unknown } | null): unkno
     stamp: claim.stamp,
     hidden: claim.pruned,
   }));
-  return { ...claim, bindings };
+  const sightings = claim?.sightings.map((sighting) => ({ ...sighting, format1: claim.renames }));
+  return { ...claim, bindings, sightings };
 }

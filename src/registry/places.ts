@@ -1,76 +1,66 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import type { Checkout } from "../workspace/git/checkout";
-import { keyOf, localRepo, type Work } from "../workspace/identity/work";
-import { assign, claimOf } from "./claims";
-import { type Claim, remember, type Sighting } from "./records";
+import { diskId } from "../workspace/git/disk";
+import type { Work } from "../workspace/identity/work";
+import { type Claim, remember, type Sighting, type Stored } from "./records";
 import type { Transaction } from "./transaction";
 
-/**
- * The claim that work has, or had before its repository's remote was added or spelled another way.
- * A remote from the environment moves nothing.
- */
-export function claimAcrossRemotes(
-  transaction: Transaction,
-  work: Work,
-  checkout: Checkout,
-): Claim | undefined {
-  const own = claimOf(transaction, work);
-  if (own || !checkout.remote || checkout.given) return own;
+export const onDisk = ({ disk }: Pick<Checkout, "disk">): string => `disk:${disk}`;
+export const atPath = ({ root }: Checkout): string => `path:${root}`;
+export const byName = ({ mainFolder }: Checkout): string => `name:${basename(mainFolder)}`;
 
-  for (const { repo, remotePath } of reposAt(transaction, onDisk(checkout))) {
-    const claim = remotePath === checkout.remote.path && claimOf(transaction, { ...work, repo });
-    // Other clones may still use the old spelling, so it keeps its share.
-    if (claim)
-      return assign(transaction, {
-        ...claim,
-        work,
-        owners: [...claim.owners, keyOf(work)],
-        reason: "respelled",
-      });
-  }
-  const local = claimOf(transaction, { ...work, repo: localRepo(checkout) });
-  return local && assign(transaction, { ...local, work, owners: [keyOf(work)], reason: "remote_added" });
-}
-
-/** Claims of other repositories that were in this place. They are only ever offered, never handed over. */
-export function earlierClaims(transaction: Transaction, work: Work, checkout: Checkout): Claim[] {
-  return [...reposAt(transaction, onDisk(checkout)), ...reposAt(transaction, atPath(checkout))]
-    .filter(({ repo }) => repo !== work.repo)
-    .flatMap(
-      ({ repo }) =>
-        claimOf(transaction, { ...work, repo, ...(repo.startsWith("folder:") && { part: "whole" }) }) ?? [],
-    );
+export function reposAt(transaction: Transaction, place: string): Stored<"places">["repos"] {
+  return transaction.read("places", place)?.repos ?? [];
 }
 
 export function recordPlace(transaction: Transaction, { repo }: Work, checkout: Checkout): void {
   if (checkout.given) return;
-  const seen = { repo, remotePath: checkout.remote?.path };
-  for (const key of [onDisk(checkout), atPath(checkout)]) {
-    transaction.write("places", key, {
-      key,
-      repos: remember(reposAt(transaction, key), seen, (old) => old.repo === repo),
-    });
-  }
+  const record = (key: string, worktree?: string, seen?: Sighting) => {
+    const entry = { repo, remotePath: checkout.remote?.path, worktree };
+    const repos = remember(reposAt(transaction, key), entry, (old) => old.repo === repo);
+    transaction.write("places", key, { key, repos, seen });
+  };
+  record(onDisk(checkout), undefined, repositorySighting(checkout));
+  record(atPath(checkout), checkout.worktreeDisk);
+  // A repository with a remote is recognised wherever it goes.
+  if (!checkout.remote) record(byName(checkout), checkout.disk);
 }
 
 /** Adds this checkout to the places where a claim's work has been seen. */
 export function withSighting(claim: Claim, work: Work, checkout: Checkout): Claim {
   if (checkout.given) return claim;
-  const sighting = sightingOf(work, checkout);
-  return { ...claim, sightings: remember(claim.sightings, sighting, ({ disk }) => disk === sighting.disk) };
+  const here = sightingOf(work, checkout);
+  const isHere = ({ disk }: Sighting) => disk === here.disk;
+  const sighting = { ...here, format1: claim.sightings.find(isHere)?.format1 };
+  return { ...claim, sightings: remember(claim.sightings, sighting, isHere) };
 }
 
-/** A branch lives in its repository. Other work lives in one worktree. */
-function sightingOf({ part }: Work, { root, mainFolder, location, disk, worktreeDisk }: Checkout): Sighting {
-  const where = /^(detached|checkout):/.test(part)
-    ? { folder: root, gitDir: location?.gitDir, disk: worktreeDisk }
-    : { folder: mainFolder, gitDir: location?.commonDir, disk };
-  return { ...where, device: statSync(where.folder).dev };
+export function sightingIn(claim: Claim, work: Work, checkout: Checkout): Sighting | undefined {
+  const here = livesInWorktree(work) ? checkout.worktreeDisk : checkout.disk;
+  return claim.sightings.find(({ disk }) => disk === here);
 }
 
-function reposAt(transaction: Transaction, place: string) {
-  return transaction.read("places", place)?.repos ?? [];
+/** Where a sighted checkout is now, if it can be found. Another of its branches may have seen it move. */
+export function findAgain(transaction: Transaction, sighting: Sighting): Sighting | undefined {
+  const isThere = ({ folder, gitDir = folder, disk }: Sighting) =>
+    existsSync(folder) && transaction.evidence.exists(gitDir) && diskId(gitDir) === disk;
+  if (isThere(sighting)) return sighting;
+  const latest = transaction.read("places", onDisk(sighting))?.seen;
+  return latest && isThere(latest) ? latest : undefined;
 }
 
-const onDisk = ({ disk }: Checkout): string => `disk:${disk}`;
-const atPath = ({ root }: Checkout): string => `path:${root}`;
+/** A branch lives in its repository. */
+function livesInWorktree({ part }: Work): boolean {
+  return /^(detached|checkout):/.test(part);
+}
+
+function sightingOf(work: Work, checkout: Checkout): Sighting {
+  if (!livesInWorktree(work)) return repositorySighting(checkout);
+  const { root, location, worktreeDisk } = checkout;
+  return { folder: root, gitDir: location?.gitDir, disk: worktreeDisk, device: statSync(root).dev };
+}
+
+function repositorySighting({ mainFolder, location, disk }: Checkout): Sighting {
+  return { folder: mainFolder, gitDir: location?.commonDir, disk, device: statSync(mainFolder).dev };
+}

@@ -22,6 +22,7 @@ const reason = z.enum([
   "remote_added",
   "respelled",
   "adopted",
+  "upgraded",
 ]);
 
 const work = z.object({
@@ -38,6 +39,8 @@ const sighting = z.object({
   gitDir: z.optional(z.string()),
   disk: z.string(),
   device: z.number(),
+  /** Set if format 1 saw it. There, renames counted from the second `since`, `except` those listed. */
+  format1: z.optional(z.object({ since: z.number(), except: z.array(z.string()) })),
 });
 
 /** Ties a claim to one backend's conversation. */
@@ -69,8 +72,6 @@ const claim = z.object({
   reason,
   /** Absent from an adopted id, which is ours whatever stamp it bears. */
   stamp: z.optional(z.string()),
-  /** Renames of the branch count from this second on, except those whose marks are listed. */
-  renames: z.object({ since: z.number(), except: z.array(z.string()) }),
   sightings: z.array(sighting),
   /** The one that was used last comes first. */
   bindings: z.array(binding),
@@ -83,16 +84,34 @@ export const schemas = {
   ids: claim,
   /** By work key. One counts only if its id names it back. */
   work: z.object({ key: z.string(), id: storedId }),
-  /** By disk id or by path: the repositories that were there. */
+  /** By disk id, by path or by folder name: the repositories that were there. */
   places: z.object({
     key: z.string(),
-    repos: z.array(z.object({ repo: z.string(), remotePath: z.optional(z.string()) })),
+    repos: z.array(
+      z.object({ repo: z.string(), remotePath: z.optional(z.string()), worktree: z.optional(z.string()) }),
+    ),
+    /** Where the repository with this disk id was last. */
+    seen: z.optional(sighting),
+  }),
+  /** By prefix and disk id: what a repository's branches were when an id was last handed out there. */
+  clones: z.object({
+    key: z.string(),
+    /** The renames that have been applied: one list for each branch that has any. */
+    applied: z.array(z.array(z.string())),
+    /** While `renameStamp` gives this, there are no others. */
+    stamp: z.optional(z.string()),
+    /** The worktrees whose branch has no reflog, by the path from the common git directory to theirs. */
+    unlogged: z.array(z.object({ worktree: z.string(), branch: z.string(), unborn: z.boolean() })),
+    /** The ids that were handed out, latest first. */
+    used: z.array(z.object({ branch: z.string(), id: storedId })),
   }),
 };
 
 export type Kind = keyof typeof schemas;
+export const KINDS = Object.keys(schemas) as Kind[];
 export type Stored<K extends Kind> = z.infer<(typeof schemas)[K]>;
 export type Claim = Stored<"ids">;
+export type Clone = Stored<"clones">;
 export type Binding = z.infer<typeof binding>;
 export type Reason = z.infer<typeof reason>;
 export type Sighting = z.infer<typeof sighting>;
@@ -100,7 +119,7 @@ export type Sighting = z.infer<typeof sighting>;
 export const MAX_REMEMBERED = 8;
 
 /** Adds `item` to a bounded list, in place of any that is the `same`. A list that has it is left alone. */
-export function remember<T>(list: T[], item: T, same: (other: T) => boolean): T[] {
+export function remember<T>(list: T[], item: T, same: (other: T) => boolean, limit = MAX_REMEMBERED): T[] {
   if (list.some((other) => JSON.stringify(other) === JSON.stringify(item))) return list;
-  return [item, ...list.filter((other) => !same(other))].slice(0, MAX_REMEMBERED);
+  return [item, ...list.filter((other) => !same(other))].slice(0, limit);
 }

@@ -1,89 +1,88 @@
 import type { Checkout } from "../workspace/git/checkout";
-import type { Branch } from "../workspace/git/head";
-import type { Rename } from "../workspace/git/reflog";
-import { branchIn, keyOf, onBranch, type Work } from "../workspace/identity/work";
+import { readHistories, renameStamp } from "../workspace/git/reflog";
+import { keyOf, onBranch, type Work } from "../workspace/identity/work";
 import { assign, claimOf, save } from "./claims";
-import { claimAcrossRemotes } from "./places";
-import type { Claim } from "./records";
+import { cloneKey, marksOf, newRenames } from "./clones";
+import { Survey } from "./liveness";
+import { onDisk, reposAt, sightingIn } from "./places";
+import { type Claim, type Clone, remember } from "./records";
+import { claimAcrossRemotes } from "./remotes";
 import type { Transaction } from "./transaction";
+import { noteUnlogged, unloggedName } from "./unlogged";
 
-/**
- * Moves claims after the branches that were renamed, whether to this work's name or away from it.
- * Returns the point from which renames count for a claim that is made now.
- */
-export async function followRenames(
+const MAX_USED = 32;
+
+/** Applies each rename that a clone has had since an id was last handed out there, and notes that it has. */
+export async function followRenames(transaction: Transaction, work: Work, checkout: Checkout): Promise<void> {
+  const { location, branch, disk } = checkout;
+  if (!location) return;
+  const { evidence } = transaction;
+  const key = cloneKey(work, disk);
+  const clone = transaction.read("clones", key) ?? { key, applied: [], unlogged: [], used: [] };
+
+  const stamp = renameStamp(location.commonDir, branch?.name, evidence);
+  if (stamp === undefined || stamp !== clone.stamp) {
+    const histories = await readHistories(location.site, location.commonDir, evidence);
+    await apply(transaction, work, checkout, clone, newRenames(transaction, work, disk, histories));
+    clone.applied = marksOf(histories);
+  }
+  if (branch && !claimOf(transaction, work)) {
+    const from = await unloggedName(transaction, clone.unlogged, branch.name, location);
+    if (from) await apply(transaction, work, checkout, clone, new Map([[from, branch.name]]));
+  }
+  const unlogged = noteUnlogged(clone.unlogged, checkout, location);
+  transaction.write("clones", key, { ...clone, stamp, unlogged });
+}
+
+/** Notes which id a branch got, so that it can be offered if the branch vanishes. */
+export function noteUse(
+  transaction: Transaction,
+  work: Work,
+  { branch, disk }: Checkout,
+  { id }: Claim,
+): void {
+  const clone = transaction.read("clones", cloneKey(work, disk));
+  if (clone && branch)
+    transaction.write("clones", clone.key, { ...clone, used: used(clone, branch.name, id) });
+}
+
+function used(clone: Clone, branch: string, id: string): Clone["used"] {
+  return remember(clone.used, { branch, id }, (other) => other.id === id, MAX_USED);
+}
+
+/** Moves claims to their branches' new names, under each remote that the clone has had. */
+async function apply(
   transaction: Transaction,
   work: Work,
   checkout: Checkout,
-): Promise<Claim["renames"]> {
-  const { branch } = checkout;
-  const since = branch?.readAt ?? Math.floor(Date.now() / 1000);
-  if (!branch || branchIn(work) === undefined) return { since, except: [] };
-  if (!mayBeAffected(branch, claimAcrossRemotes(transaction, work, checkout))) return { since, except: [] };
+  clone: Clone,
+  renames: Map<string, string>,
+): Promise<void> {
+  if (renames.size === 0) return;
+  const survey = new Survey(transaction);
+  for (const from of renames.keys()) claimAcrossRemotes(transaction, onBranch(work, from), checkout);
 
-  const renames = await branch.renames();
-  const fromNowOn = (name: string) => ({
-    since,
-    except: renames.filter(({ from, at }) => from === name && at >= since).map(({ mark }) => mark),
-  });
-  if (checkout.given) return fromNowOn(branch.name);
-
-  const moves = movesOf(transaction, work, checkout, renames);
-  for (const [name, claim] of moves) {
-    const target = onBranch(work, name);
-    if (keyOf(target) === keyOf(claim.work)) continue;
-    // Another clone's conversation on that name wins, as it does when a remote is added.
-    const occupant = claimOf(transaction, target);
-    const stays = occupant && ![...moves.values()].some(({ id }) => id === occupant.id);
-    if (stays && !usedIn(checkout, occupant)) continue;
-    assign(transaction, {
-      ...claim,
-      work: target,
-      owners: [keyOf(target)],
-      reason: "renamed",
-      renames: fromNowOn(name),
-    });
-    if (stays) save(transaction, { ...occupant, owners: [] });
+  for (const repo of new Set([
+    work.repo,
+    ...reposAt(transaction, onDisk(checkout)).map(({ repo }) => repo),
+  ])) {
+    // All are found before any moves, because branches can swap names.
+    const moves: { claim: Claim; to: string; replaced?: Claim }[] = [];
+    for (const [from, to] of renames) {
+      const source = { ...onBranch(work, from), repo };
+      const claim = from === to ? undefined : claimOf(transaction, source);
+      if (!claim || !sightingIn(claim, source, checkout)) continue;
+      const replaced = claimOf(transaction, onBranch(source, to));
+      if (await survey.isUsedElsewhere(claim, checkout)) continue;
+      // Another clone's conversation on the new name wins, as it does when a remote is added.
+      if (!replaced || !(await survey.isUsedElsewhere(replaced, checkout)))
+        moves.push({ claim, to, replaced });
+    }
+    for (const { replaced } of moves) if (replaced) save(transaction, { ...replaced, owners: [] });
+    for (const { claim, to } of moves) {
+      const target = { ...onBranch(claim.work, to), repo };
+      assign(transaction, { ...claim, work: target, owners: [keyOf(target)], reason: "renamed" });
+      clone.used = used(clone, to, claim.id);
+    }
   }
-
-  // All renames so far are accounted for, so the reflogs need not be read for them again.
-  const own = claimOf(transaction, work);
-  if (own && own.renames.since < since) save(transaction, { ...own, renames: fromNowOn(branch.name) });
-  return fromNowOn(branch.name);
-}
-
-/** Only a rename that came after the claim takes it along. */
-export function takesAlong(rename: Rename, { renames, work }: Claim): boolean {
-  return (
-    rename.from === branchIn(work) && rename.at >= renames.since && !renames.except.includes(rename.mark)
-  );
-}
-
-/** A branch that has had its name since before its claim has neither lost a claim nor gained one. */
-function mayBeAffected({ namedAt, renamed, readAt }: Branch, claim: Claim | undefined): boolean {
-  if (namedAt === undefined) return false;
-  return claim ? namedAt >= claim.renames.since : renamed || namedAt >= readAt;
-}
-
-/** Which claim goes to which branch. All are found before any moves, because branches can swap names. */
-function movesOf(
-  transaction: Transaction,
-  work: Work,
-  checkout: Checkout,
-  renames: Rename[],
-): Map<string, Claim> {
-  const moves = new Map<string, Claim>();
-  const moving = new Set<string>();
-  for (const rename of renames) {
-    const claim = claimAcrossRemotes(transaction, onBranch(work, rename.from), checkout);
-    if (!claim || !usedIn(checkout, claim) || !takesAlong(rename, claim)) continue;
-    if (moves.has(rename.current) || moving.has(claim.id)) continue;
-    moves.set(rename.current, claim);
-    moving.add(claim.id);
-  }
-  return moves;
-}
-
-function usedIn(checkout: Checkout, claim: Claim): boolean {
-  return claim.sightings.some(({ disk }) => disk === checkout.disk);
 }

@@ -1,13 +1,17 @@
+import { toProblem } from "../errors";
 import type { Evidence } from "../workspace/cache/evidence";
 import { Memo } from "../workspace/cache/memo";
+import type { Watch } from "../workspace/cache/watch";
 import { type Checkout, readCheckout } from "../workspace/git/checkout";
 import { keyOf, type Work, workOf } from "../workspace/identity/work";
 import type { Query } from "../workspace/query";
 import { claimFirst, save } from "./claims";
-import { claimAcrossRemotes, recordPlace, withSighting } from "./places";
+import { recordPlace, withSighting } from "./places";
 import type { Claim } from "./records";
-import { followRenames } from "./renames";
+import { claimAcrossRemotes } from "./remotes";
+import { followRenames, noteUse } from "./renames";
 import { ATTEMPTS, contended, Transaction, transact } from "./transaction";
+import { formerClaim } from "./upgrade";
 
 /** A directory's id, and what it was worked out from. */
 export interface Answer {
@@ -20,19 +24,32 @@ export interface Answer {
 
 const answers = new Memo<Answer>();
 
+/** The directories that a caller has subscribed to, by `queryKey`. */
+export const watches = new Map<string, Watch<Answer>>();
+
 /** The id that `take` would give now. It stores nothing. */
-export function look(query: Query, outer?: Evidence): Promise<Answer> {
-  return answers.get(queryKey(query), (evidence) => workOut(query, evidence), outer);
+export async function look(query: Query, outer?: Evidence): Promise<Answer> {
+  const key = queryKey(query);
+  const watched = outer ? undefined : await watches.get(key)?.current();
+  return watched ?? answers.get(key, (evidence) => workOut(query, evidence), outer);
 }
 
 /** The id, claimed. */
 export async function take(query: Query, outer?: Evidence): Promise<Answer> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const answer = await look(query, outer);
-    if (!answer.transaction.changed) return answer;
-    transact((transaction) => recordPlace(transaction, answer.work, answer.checkout));
-    // Won or lost, the registry now differs from the evidence, so the next look reads the outcome.
-    answer.transaction.commit();
+    const { transaction, work, checkout, claim } = answer;
+    if (!transaction.changed) return answer;
+    try {
+      transact((places) => recordPlace(places, work, checkout));
+      // Won or lost, the registry now differs from the evidence, so the next look reads the outcome.
+      transaction.commit();
+    } catch (error) {
+      // On a full disk the notes can wait. Only a new id cannot be given without them.
+      if (toProblem(error).code === "registry_unusable" && transaction.isStored("ids", claim.id))
+        return answer;
+      throw error;
+    }
   }
   throw contended();
 }
@@ -45,10 +62,15 @@ async function workOut(query: Query, evidence: Evidence): Promise<Answer> {
   const checkout = await readCheckout(query.cwd, evidence);
   const work = workOf(checkout, query);
   const transaction = new Transaction(evidence);
-  const renames = await followRenames(transaction, work, checkout);
+  const followsBranches = query.scope === "branch" && !checkout.given;
+  if (followsBranches) await followRenames(transaction, work, checkout);
+
+  const former = await formerClaim(transaction, work, checkout);
   const found =
-    claimAcrossRemotes(transaction, work, checkout) ?? claimFirst(transaction, work, query.unique, renames);
+    former ?? claimAcrossRemotes(transaction, work, checkout) ?? claimFirst(transaction, work, query.unique);
   // A folder that has moved has a new name, which later ids should show.
   const current = keyOf(found.work) === keyOf(work) ? { ...found, work } : found;
-  return { checkout, work, transaction, claim: save(transaction, withSighting(current, work, checkout)) };
+  const claim = save(transaction, withSighting(current, work, (former && checkout.subfolder) ?? checkout));
+  if (followsBranches) noteUse(transaction, work, checkout, claim);
+  return { checkout, work, transaction, claim };
 }

@@ -1,16 +1,26 @@
 import { rmSync, statSync } from "node:fs";
-import { fileOf, filesOf, scan } from "./files";
+import { fileOf, filesOf, finishCommit, scan } from "./files";
+import { withLock } from "./lock";
+import { KINDS } from "./records";
 
-/** A younger file may belong to a claim that another process is still making. */
+/** A place is recorded before its claim, so a younger one may be about to get it. */
 const GRACE_MS = 60_000;
 
 /** Deletes the claims on `ids`, then every record that no claim needs. Returns how many files went. */
 export function sweep(ids: string[]): number {
+  return withLock(() => {
+    finishCommit();
+    return remove(ids);
+  });
+}
+
+function remove(ids: string[]): number {
   for (const id of ids) rmSync(fileOf("ids", id), { force: true });
 
   const claims = scan("ids");
   const owners = new Map(claims.map((claim) => [claim.id, claim.owners]));
   const repos = new Set(claims.map(({ work }) => work.repo));
+  const disks = new Set(claims.flatMap(({ sightings }) => sightings.map(({ disk }) => disk)));
   const unneeded = [
     ...scan("work")
       .filter(({ key, id }) => !owners.get(id)?.includes(key))
@@ -18,7 +28,10 @@ export function sweep(ids: string[]): number {
     ...scan("places")
       .filter((place) => !place.repos.some(({ repo }) => repos.has(repo)))
       .map(({ key }) => fileOf("places", key)),
-    ...(["ids", "work", "places"] as const).flatMap(filesOf).filter((file) => file.endsWith(".tmp")),
+    ...scan("clones")
+      .filter(({ key }) => !disks.has(JSON.parse(key)[1]))
+      .map(({ key }) => fileOf("clones", key)),
+    ...KINDS.flatMap(filesOf).filter((file) => file.endsWith(".tmp")),
   ].filter((file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - GRACE_MS);
 
   for (const file of unneeded) rmSync(file, { force: true });

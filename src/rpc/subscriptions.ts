@@ -1,19 +1,17 @@
-import { Failure, toProblem } from "../errors";
+import { Failure, type Problem, toProblem } from "../errors";
 import { headerId } from "../registry/bindings";
-import { describe } from "../registry/describe";
-import { look, queryKey } from "../registry/resolve";
-import { follow } from "../workspace/cache/watch";
+import { describe, type Info } from "../registry/describe";
+import { type Answer, look, queryKey, watches } from "../registry/resolve";
+import { Watch } from "../workspace/cache/watch";
 import type { Query } from "../workspace/query";
 import type { Caller } from "./method";
 
 const MAX_SUBSCRIPTIONS = 64;
 
-const active = new Map<string, () => void>();
-
 /** Tells the caller the directory's id now, and whenever it or what is known about it changes. */
 export function subscribe(query: Query, caller: Caller): void {
   unsubscribe(query);
-  if (active.size >= MAX_SUBSCRIPTIONS) {
+  if (watches.size >= MAX_SUBSCRIPTIONS) {
     throw new Failure(
       "limit",
       `At most ${MAX_SUBSCRIPTIONS} directories can be watched. Unsubscribe from one.`,
@@ -23,20 +21,26 @@ export function subscribe(query: Query, caller: Caller): void {
   let told: string | undefined;
   let previous: string | undefined;
 
-  const stop = follow(async (evidence) => {
-    const news = await look(query, evidence).then(
-      (answer) => ({ id: headerId(answer.claim), info: describe(answer) }),
-      (error) => ({ id: undefined, error: toProblem(error) }),
-    );
-    if (active.get(key) !== stop || JSON.stringify(news) === told) return;
+  const tell = (news: { id?: string; info?: Info; error?: Problem }) => {
+    if (watches.get(key) !== watch || JSON.stringify(news) === told) return;
     caller.notify("changed", { cwd: query.cwd, previous, ...news });
     told = JSON.stringify(news);
     previous = news.id;
+  };
+  const watch = new Watch<Answer>(async (evidence) => {
+    try {
+      const answer = await look(query, evidence);
+      tell({ id: headerId(answer.claim), info: describe(answer) });
+      return answer;
+    } catch (error) {
+      tell({ error: toProblem(error) });
+      return undefined;
+    }
   });
-  active.set(key, stop);
+  watches.set(key, watch);
 }
 
 export function unsubscribe(query: Query): void {
-  active.get(queryKey(query))?.();
-  active.delete(queryKey(query));
+  watches.get(queryKey(query))?.stop();
+  watches.delete(queryKey(query));
 }

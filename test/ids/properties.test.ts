@@ -40,8 +40,7 @@ test("different work never shares an id, and the same work keeps its own", () =>
   fc.assert(
     fc.property(fc.array(workFrom(tricky), { maxLength: 25, size: "max" }), (works) => {
       const transaction = new Transaction();
-      const idOf = (work) =>
-        (claimOf(transaction, work) ?? claimFirst(transaction, work, false, { since: 0, except: [] })).id;
+      const idOf = (work) => (claimOf(transaction, work) ?? claimFirst(transaction, work, false)).id;
       const ids = works.map(idOf);
       expect(new Set(ids).size).toBe(new Set(works.map(keyOf)).size);
       expect(works.toReversed().map(idOf)).toEqual(ids.toReversed());

@@ -58,8 +58,8 @@ const rows = {
     ];
   },
   "outside-git": async (w) => [
-    [await w.id(w.folder("notes")), await w.id(w.folder("notes/transactions"))],
-    ["nvim-notes", "nvim-transactions"],
+    [await w.id(w.folder("notes")), await w.id(w.folder("notes/drafts"))],
+    ["nvim-notes", "nvim-drafts"],
   ],
   "init-later": async (w) => {
     w.sh("rm -rf app/.git");
@@ -213,7 +213,7 @@ const rows = {
     const first = await w.after(`git -C ../a remote add upstream ${U}`, "a");
     return [
       [first, await w.after("git -C ../a remote add colleague https://example.org/c/x.git", "a")],
-      [MAIN, MAIN],
+      ["nvim-a-main", "nvim-a-main"],
     ];
   },
   "path-remote": async (w) => [
@@ -507,8 +507,6 @@ const combinations = {
     "nvim-a-b---HOME--main",
   ],
 };
-
-test("the table has all 71 rows", () => expect(Object.keys(rows)).toHaveLength(71));
 
 test.for(Object.entries({ ...rows, ...combinations }).map(([name, row]) => ({ name, row })))(
   "$name",

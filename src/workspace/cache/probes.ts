@@ -1,10 +1,27 @@
-import { closeSync, existsSync, openSync, readFileSync, readSync, realpathSync, statSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 
 /** The questions that an answer may ask of a path. They have names, so that evidence can be stored. */
 export const probes = {
   exists: (path: string) => existsSync(path),
   text: readText,
   real: (path: string) => realpathSync.native(path),
+
+  empty(path: string) {
+    try {
+      return readdirSync(path).length === 0;
+    } catch {
+      return false;
+    }
+  },
 
   /** Changes whenever the file is replaced or grows. */
   stamp(path: string) {

@@ -16,6 +16,8 @@ export interface Checkout extends Repository {
   branch?: Branch;
   /** Set when the remote comes from `NVIM_SESSION_REMOTE`. */
   given?: { branch?: string };
+  /** The folder that was asked about, if that is below the root of another system's checkout. */
+  subfolder?: Checkout;
 }
 
 // Two caches, so that a switch does not read the configuration again.
@@ -24,8 +26,9 @@ const branches = new Memo<Branch | undefined>();
 
 export async function readCheckout(cwd: string, evidence: Evidence): Promise<Checkout> {
   const folder = realFolder(cwd, evidence);
-  const location = locate(folder, evidence);
-  const checkout = location ? await inGit(location, evidence) : outsideGit(folder, evidence);
+  const found = locate(folder, evidence);
+  const checkout = typeof found === "string" ? outsideGit(found, evidence) : await inGit(found, evidence);
+  if (!checkout.location && checkout.root !== folder) checkout.subfolder = outsideGit(folder, evidence);
   return checkout.remote ? checkout : withGivenRemote(checkout, folder);
 }
 
@@ -52,10 +55,12 @@ function withGivenRemote(checkout: Checkout, folder: string): Checkout {
   const { NVIM_SESSION_REMOTE: url, NVIM_SESSION_BRANCH: branch } = process.env;
   const start = url?.includes("/") ? fromStart(".") : undefined;
   if (!url || !start || !isWithin(start, folder)) return checkout;
+  const remote = parseRemote(url, start);
   return {
     ...checkout,
     ...(!checkout.location && { root: start }),
-    remote: parseRemote(url, start),
+    remote,
+    formerAddress: checkout.formerAddress ?? remote.literal,
     given: { branch: branch?.trim().replace(/^refs\/heads\//, "") || undefined },
   };
 }

@@ -11,12 +11,19 @@ interface Setting {
   value: string;
 }
 
-/** The name of the remote that identifies a repository: `origin`, else the first. */
-export async function remoteName(location: Location, evidence: Evidence): Promise<string | undefined> {
-  const names = (await settings(location, evidence))
+/** The names of the remote that identifies a repository, and of the one that did in format 1 of the registry. */
+export async function remoteNames(
+  location: Location,
+  evidence: Evidence,
+): Promise<{ origin?: string; former?: string }> {
+  const all = await settings(location, evidence);
+  const names = all
     .filter(({ scope, value }) => (scope === "local" || scope === "worktree") && value !== "")
     .flatMap(({ key }) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
-  return names.includes("origin") ? "origin" : names[0];
+  if (names.includes("origin")) return { origin: "origin", former: "origin" };
+  const preferred = all.findLast(({ key }) => key === "clone.defaultremotename")?.value;
+  // Any other remote may be a library's or a template's.
+  return { origin: names.find((name) => name === preferred), former: names[0] };
 }
 
 /** Git's settings, with every file that they come from, or could come from, covered before git reads it. */

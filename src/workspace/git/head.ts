@@ -1,26 +1,20 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../errors";
 import type { Evidence } from "../cache/evidence";
 import type { Location } from "./locate";
-import { allRenames, namedAt, type Rename, usesReftable } from "./reflog";
-import { git } from "./run";
+import { usesReftable } from "./reflog";
+import { git, type Site } from "./run";
 
 export interface Branch {
   name: string;
-  /** When the branch got this name, in Unix seconds, if its reflog says. */
-  namedAt?: number;
-  /** Whether it had another name before. */
-  renamed: boolean;
-  /** When all this was read, in Unix seconds. */
-  readAt: number;
-  /** The renames of every branch in the repository. It reads all their reflogs, so ask only with cause. */
-  renames(): Promise<Rename[]>;
+  /** Set if it has no reflog, so that a rename would leave no line there. */
+  unlogged?: { unborn: boolean };
 }
 
 /** The branch that a worktree is working on, if any. */
 export async function readBranch(location: Location, evidence: Evidence): Promise<Branch | undefined> {
   const { gitDir, commonDir, site } = location;
-  const readAt = Math.floor(Date.now() / 1000);
   evidence.cover(join(gitDir, "HEAD"));
   const reftable = usesReftable(commonDir);
   // A migration between ref formats rewrites HEAD, so one format's files are enough.
@@ -33,20 +27,16 @@ export async function readBranch(location: Location, evidence: Evidence): Promis
     throw new Failure("git_refused", "The branch's name is not valid UTF-8. Rename it with `git branch -m`.");
   }
 
-  // A name that is given to a new branch leaves HEAD as it was, and can even leave the reflog's text.
-  const logged =
-    reftable || evidence.observe(join(commonDir, "logs/refs/heads", name), "stamp") !== undefined;
-  let renames: Promise<Rename[]> | undefined;
-  return {
-    name,
-    readAt,
-    ...(logged ? await namedAt(site, name) : { renamed: false }),
-    renames: () =>
-      (renames ??= allRenames(site, commonDir).catch((error) => {
-        renames = undefined;
-        throw error;
-      })),
-  };
+  // Reftable logs every rename of a branch that has a commit.
+  if (reftable) return (await isUnborn(site, name)) ? { name, unlogged: { unborn: true } } : { name };
+  const log = join(commonDir, "logs/refs/heads", name);
+  if (existsSync(log) || evidence.exists(log)) return { name };
+  evidence.exists(join(commonDir, "refs/heads", name));
+  return { name, unlogged: { unborn: await isUnborn(site, name) } };
+}
+
+async function isUnborn(site: Site, name: string): Promise<boolean> {
+  return !(await git(site, ["rev-parse", "--verify", `refs/heads/${name}`], /Needed a single revision/));
 }
 
 /** The branch that a rebase or a bisect will return to. */

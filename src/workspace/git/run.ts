@@ -13,7 +13,7 @@ export interface Site {
 const KEPT = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_|VALUE_)|TEST_ASSUME_DIFFERENT_OWNER)/;
 
 /**
- * The one door to git. A failure whose message matches `expected` gives `undefined`.
+ * Runs git. A failure whose message matches `expected` gives `undefined`.
  * Choose commands that always print: simple-git waits 50 ms after a silent one.
  */
 export async function git(site: Site, args: string[], expected?: RegExp): Promise<string | undefined> {
@@ -59,12 +59,13 @@ function explain(error: Error, cwd: string): Failure {
   const cause = (error.message.trim().split("\n")[0] ?? "")
     .replace(/^(fatal|error): /, "")
     .replace(/\S*:\S*@/g, "…@");
-  return cause.includes("dubious ownership")
-    ? new Failure("git_refused", `git refuses ${cwd}: ${cause}. If you trust it, add it to safe.directory.`)
-    : refusal(cwd, cause);
+  if (/^(not a git repository|invalid gitfile format)/.test(cause)) return damaged(cwd, cause);
+  // Any other cause may lie outside the repository, as a typo in ~/.gitconfig does.
+  const advice = cause.includes("dubious ownership") ? " If you trust it, add it to safe.directory." : "";
+  return new Failure("git_refused", `git fails in ${cwd}: ${cause}.${advice}`);
 }
 
-export function refusal(cwd: string, cause: string): Failure {
+export function damaged(cwd: string, cause: string): Failure {
   return new Failure(
     "git_refused",
     `git cannot read the repository at ${cwd}: ${cause}. Repair or remove its .git.`,

@@ -17,8 +17,7 @@ export interface Work {
 
 export function workOf(checkout: Checkout, { prefix, scope }: Pick<Query, "prefix" | "scope">): Work {
   const { remote, location, worktreeDisk, root } = checkout;
-  const repo = remote ? `remote:${remote.address}` : localRepo(checkout);
-  const whole = { prefix, repo, part: "whole", repoName: repoName(checkout) };
+  const whole = { prefix, repo: repoOf(checkout), part: "whole", repoName: repoName(checkout) };
   const branch = branchOf(checkout);
 
   if (scope === "repo" || !(location || remote)) return whole;
@@ -29,6 +28,17 @@ export function workOf(checkout: Checkout, { prefix, scope }: Pick<Query, "prefi
 
 export function branchOf({ branch, given }: Checkout): string | undefined {
   return branch?.name ?? given?.branch;
+}
+
+export function repoOf(checkout: Checkout): string {
+  return checkout.remote ? `remote:${checkout.remote.address}` : localRepo(checkout);
+}
+
+/** What format 1 of the registry took a checkout's repository to be. */
+export function formerRepoOf(checkout: Checkout): string {
+  return checkout.formerAddress
+    ? `remote:${checkout.formerAddress}`
+    : localRepo(checkout.subfolder ?? checkout);
 }
 
 /** What a checkout's repository is when it has no remote. */

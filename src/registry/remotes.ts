@@ -1,0 +1,35 @@
+import type { Checkout } from "../workspace/git/checkout";
+import { keyOf, localRepo, type Work } from "../workspace/identity/work";
+import { assign, claimOf } from "./claims";
+import { onDisk, reposAt } from "./places";
+import type { Claim } from "./records";
+import type { Transaction } from "./transaction";
+
+/**
+ * The claim that work has, or had before its repository's remote was added or spelled another way.
+ * A remote from the environment moves nothing.
+ */
+export function claimAcrossRemotes(
+  transaction: Transaction,
+  work: Work,
+  checkout: Checkout,
+): Claim | undefined {
+  const { remote, given } = checkout;
+  const own = claimOf(transaction, work);
+  if (own || !remote) return own;
+
+  const spellings = (given ? [] : reposAt(transaction, onDisk(checkout)))
+    .filter(({ remotePath }) => remotePath === remote.path)
+    .map(({ repo }) => repo);
+  // Format 1 took each of a forge's spellings for a repository of its own.
+  if (!remote.personal) spellings.push(`remote:${remote.literal}`);
+  for (const repo of spellings) {
+    const claim = claimOf(transaction, { ...work, repo });
+    if (!claim) continue;
+    // Other clones may still use the old spelling, so it keeps its share.
+    const owners = [...claim.owners, keyOf(work)];
+    return assign(transaction, { ...claim, work, owners, reason: "respelled" });
+  }
+  const local = given ? undefined : claimOf(transaction, { ...work, repo: localRepo(checkout) });
+  return local && assign(transaction, { ...local, work, owners: [keyOf(work)], reason: "remote_added" });
+}
