@@ -6,6 +6,7 @@ import { branchIn, formerRepoOf, keyOf, repoOf } from "../workspace/identity/wor
 import { newRenames } from "./clones";
 import { findAgain } from "./places";
 import type { Claim, Sighting } from "./records";
+import { otherSpellings } from "./remotes";
 import { Transaction } from "./transaction";
 
 /** `unknown` is work that may well exist: on a disk that is not mounted, or in a repository that git refuses. */
@@ -29,8 +30,7 @@ export class Survey {
   /** Whether another clone that has used a branch's claim still has a branch of that name, or may have. */
   async isUsedElsewhere(claim: Claim, here: Checkout): Promise<boolean> {
     for (const sighting of claim.sightings) {
-      if (sighting.disk !== here.disk && (await this.uses(sighting, claim, here).catch(() => true)))
-        return true;
+      if (sighting.disk !== here.disk && (await this.uses(sighting, claim).catch(() => true))) return true;
     }
     return false;
   }
@@ -47,14 +47,15 @@ export class Survey {
     return newRenames(this.transaction, work, disk, await histories).has(branch) ? "live" : "gone";
   }
 
-  private async uses(sighting: Sighting, { work, owners }: Claim, here: Checkout): Promise<boolean> {
+  private async uses(sighting: Sighting, { work, owners }: Claim): Promise<boolean> {
     const gitDir = findAgain(this.transaction, sighting)?.gitDir;
     if (!gitDir) return !isMounted(sighting);
     const there = await readCheckout(gitDir, this.transaction.evidence);
-    const sameRepo =
-      [repoOf(there), formerRepoOf(there)].some((repo) => owners.includes(keyOf({ ...work, repo }))) ||
-      (there.remote !== undefined && there.remote.path === here.remote?.path);
-    return sameRepo && this.has(gitDir, branchIn(work) ?? "");
+    const repos = [repoOf(there), formerRepoOf(there), ...otherSpellings(this.transaction, there)];
+    return (
+      repos.some((repo) => owners.includes(keyOf({ ...work, repo }))) &&
+      this.has(gitDir, branchIn(work) ?? "")
+    );
   }
 
   private async has(gitDir: string, branch: string): Promise<boolean> {

@@ -18,12 +18,7 @@ export function claimAcrossRemotes(
   const own = claimOf(transaction, work);
   if (own || !remote) return own;
 
-  const spellings = (given ? [] : reposAt(transaction, onDisk(checkout)))
-    .filter(({ remotePath }) => remotePath === remote.path)
-    .map(({ repo }) => repo);
-  // Format 1 took each of a forge's spellings for a repository of its own.
-  if (!remote.personal) spellings.push(`remote:${remote.literal}`);
-  for (const repo of spellings) {
+  for (const repo of otherSpellings(transaction, checkout)) {
     const claim = claimOf(transaction, { ...work, repo });
     if (!claim) continue;
     // Other clones may still use the old spelling, so it keeps its share.
@@ -32,4 +27,15 @@ export function claimAcrossRemotes(
   }
   const local = given ? undefined : claimOf(transaction, { ...work, repo: localRepo(checkout) });
   return local && assign(transaction, { ...local, work, owners: [keyOf(work)], reason: "remote_added" });
+}
+
+/** What the registry may call this checkout's remote, besides its address. */
+export function otherSpellings(transaction: Transaction, checkout: Checkout): string[] {
+  const { remote, given } = checkout;
+  if (!remote) return [];
+  const earlier = (given ? [] : reposAt(transaction, onDisk(checkout)))
+    .filter(({ remotePath }) => remotePath === remote.path)
+    .map(({ repo }) => repo);
+  // Format 1 took each of a forge's spellings for a repository of its own.
+  return remote.personal ? earlier : [...earlier, `remote:${remote.literal}`];
 }
