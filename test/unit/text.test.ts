@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readTurn } from "../support/rig/gateway/turn";
+import { readTurn } from "../support/rig/stand-in/turn";
 import { world } from "../support/world";
 
 const fold = (editor, content) =>
