@@ -1,19 +1,7 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
-import { CLI, world } from "../support/world";
-
-function serve(w) {
-  const child = spawn(process.execPath, [CLI, "serve"], { env: w.env });
-  const client = createMessageConnection(
-    new StreamMessageReader(child.stdout),
-    new StreamMessageWriter(child.stdin),
-  );
-  client.listen();
-  w.cleanups.push(() => child.kill());
-  return { child, client };
-}
+import { serve } from "../ids/serve";
+import { world } from "../support/world";
 
 test("a client gets ids, hears of changes, and ends the server by hanging up", async () => {
   const w = world();
