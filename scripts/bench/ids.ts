@@ -13,6 +13,8 @@ const SHAPES: Record<string, (bench: Bench, repo: string) => unknown> = {
     bench.sh("seq 10000 | sed 's|.*|create refs/heads/b& HEAD|' | git update-ref --stdin", repo),
   "50 worktrees": (bench, repo) => bench.sh("for n in $(seq 50); do git worktree add -q $PWD-$n; done", repo),
   "30 levels deep": (bench, repo) => bench.folder(`${repo}/${DEEP}`),
+  "a reflog of 100,000 lines": (bench, repo) =>
+    bench.sh('log=.git/logs/refs/heads/side-0; line=$(cat $log); yes "$line" | head -n 100000 >$log', repo),
   "10,000 claims": (bench) => fillRegistry(bench, 10_000),
   reftable: (bench, repo) => {
     bench.env.PATH = `${dirname(tool("git"))}:${bench.env.PATH}`;
@@ -42,14 +44,18 @@ export async function ids(bench: Bench): Promise<void> {
     const editor = await bench.editor({ cwd: shape.endsWith("deep") ? `${repo}/${DEEP}` : repo });
     const pairs = await editor.lua<number[][]>("return timing.against_baseline()");
     const figures = pairs.map(([spawns, get]) => `${ratio(spawns, get)} ${time(get)}`);
-    report(`get() against two git spawns: ${shape}`, figures.join(", "), "35x, 8x, 6x");
+    report(`get() against two git spawns: ${shape}`, figures.join(", "), "40x, 8x, 8x");
 
     const fresh = `local turn = 0
       return timing.median(9, timing.get, function()
         turn = turn + 1
         vim.system({ "git", "switch", "-qc", "fresh-" .. turn }):wait()
       end)`;
-    report("  at once on a branch made a moment ago", time(await editor.lua(fresh)));
+    report("  at once on a branch made a moment ago", time(await editor.lua(fresh)), "20 ms");
+    const switched = `return timing.median(9, timing.get, function()
+      vim.system({ "sh", "-c", "git switch -q side-1; git switch -q side-0; git commit -q --allow-empty -m next" }):wait()
+    end)`;
+    report("  at once after a switch and a commit", time(await editor.lua(switched)), "20 ms");
     await editor.quit();
   }
 }

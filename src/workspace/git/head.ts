@@ -20,7 +20,10 @@ export async function readBranch(location: Location, evidence: Evidence): Promis
   // A migration between ref formats rewrites HEAD, so one format's files are enough.
   for (const dir of reftable ? [commonDir, gitDir] : []) evidence.cover(join(dir, "reftable/tables.list"));
 
-  const ref = await git(site, ["symbolic-ref", "HEAD"], /is not a symbolic ref/);
+  const [ref, unborn] = await Promise.all([
+    git(site, ["symbolic-ref", "HEAD"], /is not a symbolic ref/),
+    reftable && isUnborn(site),
+  ]);
   const name = (ref?.replace(/\n$/, "") ?? interrupted(gitDir, evidence))?.replace(/^refs\/heads\//, "");
   if (name === undefined) return undefined;
   if (name.includes("\uFFFD")) {
@@ -28,15 +31,15 @@ export async function readBranch(location: Location, evidence: Evidence): Promis
   }
 
   // Reftable logs every rename of a branch that has a commit.
-  if (reftable) return (await isUnborn(site, name)) ? { name, unlogged: { unborn: true } } : { name };
+  if (reftable) return unborn ? { name, unlogged: { unborn } } : { name };
   const log = join(commonDir, "logs/refs/heads", name);
   if (existsSync(log) || evidence.exists(log)) return { name };
   evidence.exists(join(commonDir, "refs/heads", name));
-  return { name, unlogged: { unborn: await isUnborn(site, name) } };
+  return { name, unlogged: { unborn: await isUnborn(site) } };
 }
 
-async function isUnborn(site: Site, name: string): Promise<boolean> {
-  return !(await git(site, ["rev-parse", "--verify", `refs/heads/${name}`], /Needed a single revision/));
+async function isUnborn(site: Site): Promise<boolean> {
+  return !(await git(site, ["rev-parse", "--verify", "HEAD"], /Needed a single revision/));
 }
 
 /** The branch that a rebase or a bisect will return to. */
