@@ -18,7 +18,11 @@ export function recordPlace(transaction: Transaction, { repo }: Work, checkout: 
   if (checkout.given) return;
   const record = (key: string, worktree?: string, seen?: Sighting) => {
     const entry = { repo, remotePath: checkout.remote?.path, worktree };
-    const repos = remember(reposAt(transaction, key), entry, (old) => old.repo === repo);
+    const repos = remember(
+      reposAt(transaction, key),
+      entry,
+      (old) => old.repo === repo && old.worktree === worktree,
+    );
     transaction.write("places", key, { key, repos, seen });
   };
   record(onDisk(checkout), undefined, repositorySighting(checkout));

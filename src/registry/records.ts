@@ -70,7 +70,7 @@ const claim = z.object({
   owners: z.array(z.string()),
   work,
   reason,
-  /** Absent from an adopted id, which is ours whatever stamp it bears. */
+  /** Absent from an id that format 1 adopted, which is ours whatever stamp it bears. */
   stamp: z.optional(z.string()),
   sightings: z.array(sighting),
   /** The one that was used last comes first. */

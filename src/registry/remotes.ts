@@ -25,8 +25,11 @@ export function claimAcrossRemotes(
     const owners = [...claim.owners, keyOf(work)];
     return assign(transaction, { ...claim, work, owners, reason: "respelled" });
   }
-  const local = given ? undefined : claimOf(transaction, { ...work, repo: localRepo(checkout) });
-  return local && assign(transaction, { ...local, work, owners: [keyOf(work)], reason: "remote_added" });
+  const unpublished = { ...work, repo: localRepo(checkout) };
+  const local = given ? undefined : claimOf(transaction, unpublished);
+  if (!local) return undefined;
+  const owners = local.owners.map((key) => (key === keyOf(unpublished) ? keyOf(work) : key));
+  return assign(transaction, { ...local, work, owners, reason: "remote_added" });
 }
 
 /** What the registry may call this checkout's remote, besides its address. */
