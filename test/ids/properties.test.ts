@@ -1,12 +1,12 @@
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { claimFirst, claimOf } from "../../src/registry/claims";
 import { Transaction } from "../../src/registry/transaction";
 import { parseRemote } from "../../src/workspace/git/remote";
 import { candidates } from "../../src/workspace/identity/candidates";
 import { keyOf } from "../../src/workspace/identity/work";
 import { isValidId } from "../support/rig/stand-in/store";
-import { world } from "../support/world";
+import { inProcess } from "./in-process";
 
 fc.configureGlobal({ seed: 59, numRuns: 300 });
 
@@ -35,8 +35,7 @@ test("any names give ids that Hermes accepts", () => {
 });
 
 test("different work never shares an id, and the same work keeps its own", () => {
-  vi.stubEnv("XDG_STATE_HOME", world().path("state"));
-  onTestFinished(() => vi.unstubAllEnvs());
+  inProcess();
   fc.assert(
     fc.property(fc.array(workFrom(tricky), { maxLength: 25, size: "max" }), (works) => {
       const transaction = new Transaction();
@@ -48,18 +47,27 @@ test("different work never shares an id, and the same work keeps its own", () =>
   );
 });
 
-test("a password never gets past the parser", () => {
+test("a password never gets past the parser, and one that is percent-encoded changes nothing", () => {
   const around = fc.string({ unit: fc.constantFrom(..."a1/?#@:%. "), maxLength: 4 });
   fc.assert(
-    fc.property(fc.constantFrom("https://", "ssh://", ""), around, around, (scheme, before, after) => {
-      const url = `${scheme}me:${before}s3cret${after}@example.org${scheme ? "/" : ":"}team/app.git`;
-      let outcome = "";
-      try {
-        outcome = JSON.stringify(parseRemote(url, "/"));
-      } catch (error) {
-        outcome = String(error);
-      }
-      expect(outcome).not.toContain("s3cret");
-    }),
+    fc.property(
+      fc.constantFrom("https://", "ssh://", "vault://", ""),
+      around,
+      around,
+      (scheme, before, after) => {
+        const password = `${before}s3cret${after}`;
+        const parse = (login) =>
+          parseRemote(`${scheme}${login}@example.org${scheme ? "/" : ":"}team/app.git`, "/");
+        let outcome = "";
+        try {
+          outcome = JSON.stringify(parse(`me:${password}`));
+        } catch (error) {
+          expect(error.code).toBe("bad_remote");
+          outcome = String(error);
+        }
+        expect(outcome).not.toContain("s3cret");
+        expect(parse(`me:${encodeURIComponent(password)}`)).toEqual(parse("me"));
+      },
+    ),
   );
 });

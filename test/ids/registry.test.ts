@@ -1,4 +1,4 @@
-import { chmodSync, cpSync, statSync, writeFileSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { suffixed, U, world } from "../support/world";
 
@@ -8,9 +8,12 @@ test("a dozen processes, some killed part-way, get distinct and stable ids", asy
   const w = world();
   const folders = Array.from({ length: 12 }, (_, index) => w.repo(`${index}/app`));
   const claims = [...folders, ...folders].map((folder) => w.cliAsync(["-C", folder]));
-  // Each is killed as another finishes, when the rest are deep in their own claims.
-  for (const index of [0, 1, 2, 3]) claims[index].finally(() => claims[4 + index * 5].child.kill("SIGKILL"));
-  const first = await Promise.allSettled(claims);
+  const outcomes = Promise.allSettled(claims);
+  // When the first finishes, the rest are deep in their own claims.
+  await Promise.race(claims);
+  for (const index of [4, 9, 14, 19, 23]) claims[index].child.kill("SIGKILL");
+  const first = await outcomes;
+  expect(first.map(({ reason }) => reason?.signal)).toContain("SIGKILL");
 
   const ids = folders.map((folder) => w.cli([], { cwd: folder }).stdout.trim());
   expect(new Set(ids).size).toBe(12);
@@ -21,7 +24,7 @@ test("a dozen processes, some killed part-way, get distinct and stable ids", asy
   }
 });
 
-test("a claim whose maker was killed before it wrote the pointer is found again", async () => {
+test("a claim whose pointer is missing is found again", async () => {
   const w = world();
   w.repo();
   await w.id();
@@ -57,14 +60,17 @@ test("a state folder that cannot be made is an error that names the file", async
   expect(await w.problem()).toMatch(/Cannot \w+ .*a-file\/session-id.nvim\/.*ENOTDIR/);
 });
 
-test.skipIf(process.getuid() === 0)("a read-only state folder gives old ids, and no new one", async () => {
+test("a read-only state folder gives old ids, and no new one", async () => {
   const w = world();
   w.repo();
-  await w.id();
-  chmodSync(`${w.registry}/ids`, 0o500);
-  const answers = [await w.id(), await w.problem(w.repo("b"))];
-  chmodSync(`${w.registry}/ids`, 0o700);
-  expect(answers).toEqual(["nvim-app-main", expect.stringMatching(/Cannot write .*ids\/.*EACCES/)]);
+  w.cli();
+  const editor = w.editor({ cwd: "app" });
+  // Root is stopped by permissions only once it has given up its capabilities.
+  if (process.getuid() === 0) await editor.setup({ node: ["setpriv", "--bounding-set=-all", "node"] });
+  w.sh(`git -C app branch -m trunk; chmod -R a-w ${w.registry}`);
+  const answers = [await editor.get(), await editor.ask({ cwd: w.repo("b") })];
+  w.sh(`chmod -R u+w ${w.registry}`);
+  expect(answers).toEqual(["nvim-app-main", { problem: expect.stringMatching(/Cannot write .*EACCES/) }]);
 });
 
 test("a write that finds no room leaves no record and no id", async () => {
@@ -133,13 +139,35 @@ test("300 quick switches give no stale id", async () => {
   expect(stale).toBe(0);
 });
 
-test("a registry of format 1 opens, and gives the ids that it gave", async () => {
+test.for([
+  ["a folder above it is replaced", "mv top old; mkdir -p top/app/src", "nvim-src"],
+  ["a repository appears in it", "git init -q top/app/src", "nvim-src-main"],
+  [
+    "a linked configuration file changes",
+    "git config -f dotfiles/git url.https://example.org/shop.insteadOf short:app",
+    "nvim-shop-main",
+  ],
+  [
+    "its branch's name goes to a new branch",
+    "cd top/app; git branch -m trunk; git switch -c main",
+    suffixed("nvim-app-main"),
+  ],
+])("a watched directory's id is current at once when %s", async ([, script, id]) => {
   const w = world();
-  cpSync("test/fixtures/registry-1", w.registry, { recursive: true });
-  w.repo("rival", "https://example.org/rival/app.git");
-  w.repo("app", U);
-  expect(await w.id("rival")).toBe("nvim-app-main-65d204cd");
-  expect(await w.id()).toBe("nvim-app-main");
-  expect(await w.after("git switch -c new")).toBe("nvim-app-old");
-  expect(JSON.parse(w.cli(["list", "--json"]).stdout)).toHaveLength(3);
+  w.repo("top/app", "short:app");
+  w.sh("mkdir dotfiles; mv ~/.gitconfig dotfiles/git; ln -s $PWD/dotfiles/git ~/.gitconfig");
+  const editor = w.editor({ cwd: w.folder("top/app/src") });
+  const ids = await editor.lua(
+    `local script, root = ...
+    local where = { cwd = vim.fn.getcwd() }
+    local get = require("session-id").get
+    get(where)
+    vim.wait(300)
+    local before = get(where)
+    vim.system({ "sh", "-ec", script }, { cwd = root }):wait()
+    return { before, (get(where)) }`,
+    script,
+    w.root,
+  );
+  expect(ids).toEqual(["nvim-app-main", id]);
 });

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { suffixed, U, world } from "../support/world";
+import { CLI, suffixed, U, world } from "../support/world";
 
 const MAIN = "nvim-app-main";
 const TOPIC = "nvim-app-topic";
@@ -8,6 +8,8 @@ const COMMIT = "git commit -q --allow-empty -m next";
 const CONFLICT = `git switch -qc topic; echo a >f; git add f; git commit -qm a
   git switch -q main; echo b >f; git add f; git commit -qm b; git switch -q topic`;
 const BISECT = `git switch -qc topic; ${COMMIT}; ${COMMIT}; ${COMMIT}`;
+const BARE = "git clone --bare app app.git; cd app.git; git remote remove origin; git worktree add ../b main";
+const SWAP = "git branch -m x t; git branch -m y x; git branch -m t y";
 const LONG = "x".repeat(200);
 
 /** Makes a repository for each origin, and gives their ids. */
@@ -26,6 +28,13 @@ async function through(w, ...scripts) {
 
 /** Each id as a letter, so that `aba` reads "differs, then same". */
 const pattern = (ids) => ids.map((id) => "abcdefgh"[[...new Set(ids)].indexOf(id)]).join("");
+
+/** Two clones share `main`. After `script`, one renames it. Gives its id, and then that of `other`. */
+async function renamedInOneClone(w, script, other = "clone-0") {
+  await idsOf(w, U, U);
+  w.sh(script);
+  return [await w.after("git -C ../clone-1 branch -m experiment", "clone-1"), await w.id(other)];
+}
 
 const startedWith = (w, cwd, env) => w.editor({ cwd, env });
 
@@ -121,7 +130,7 @@ const rows = {
     [TOPIC, TOPIC],
   ],
   bare: async (w) => {
-    w.sh("git clone --bare app app.git; cd app.git; git remote remove origin; git worktree add ../b main");
+    w.sh(BARE);
     return [
       [await w.id("b"), await w.id("app.git")],
       [MAIN, MAIN],
@@ -285,7 +294,7 @@ const rows = {
       await editor.setup({ unique: true });
       ids.push(await editor.get());
     }
-    return [ids, [suffixed(MAIN), ids[0]]];
+    return [ids, ["nvim-app-main-64a9ff1e", "nvim-app-main-64a9ff1e"]];
   },
   moved: async (w) => [
     [await w.id(), await w.after("mkdir ../archive; mv ../app ../archive/renamed", "archive/renamed")],
@@ -365,6 +374,68 @@ const rows = {
     w.sh("rm -rf app/.git/worktrees/b");
     return [await w.problem("b"), expect.stringContaining("points to nothing")];
   },
+  "borrowed-remote": async (w) => {
+    const ids = [await w.id(w.repo("mine")), await w.after(`git -C ../mine remote add lib ${U}`, "mine")];
+    return [
+      [...ids, ...(await idsOf(w, U)), await w.after("git -C ../mine remote remove lib", "mine")],
+      ["nvim-mine-main", "nvim-mine-main", MAIN, "nvim-mine-main"],
+    ];
+  },
+  "home-relative": async (w) => [
+    pattern(await idsOf(w, "alice@example.org:notes.git", "bob@example.org:notes.git")),
+    "ab",
+  ],
+  azure: async (w) => [
+    await idsOf(w, "https://dev.azure.com/org/project/_git/app", "git@ssh.dev.azure.com:v3/org/project/app"),
+    [MAIN, MAIN],
+  ],
+  "renamed-through-a-dead-name": async (w) => [
+    pattern(
+      await through(
+        w,
+        "git switch -c wip",
+        "git switch -c login",
+        "git branch -D wip; git branch -m wip; git branch -m auth",
+        "git switch main; git branch -m trunk",
+        "git switch auth",
+      ),
+    ),
+    "abccac",
+  ],
+  "renamed-in-another-clone": async (w) => [
+    await renamedInOneClone(w, "true"),
+    ["nvim-app-experiment", MAIN],
+  ],
+  "renamed-unborn": async (w) => {
+    w.sh("rm -rf .git; git init -b master", "app");
+    return [pattern(await through(w, "git branch -M main", `git branch -M trunk; ${COMMIT}`)), "aaa"];
+  },
+  "renamed-in-bare-store": async (w) => {
+    w.sh(BARE);
+    const rename = (names) => `git -C ../app.git branch -m ${names}`;
+    return [
+      [
+        await w.id("b"),
+        await w.after(rename("main trunk"), "b"),
+        await w.after(`${rename("trunk next")}; cd ../b; ${COMMIT}`, "app.git"),
+      ],
+      [MAIN, MAIN, MAIN],
+    ];
+  },
+  "other-vcs": async (w) => {
+    w.sh("rm -rf .git; mkdir .hg src", "app");
+    return [
+      [await w.id("app/src"), await w.id()],
+      ["nvim-app", "nvim-app"],
+    ];
+  },
+  "empty-dot-git": async (w) => {
+    w.sh("mkdir -p app/pkg/.git plain/.git plain/notes");
+    return [
+      [await w.id("app/pkg"), await w.id("plain/notes"), await w.after("git init pkg", "app/pkg")],
+      [MAIN, "nvim-notes", "nvim-pkg-main"],
+    ];
+  },
   "no-such-folder": async (w) => [await w.problem("nowhere"), expect.stringContaining("does not exist")],
   "git-missing": async (w) => {
     symlinkSync(process.execPath, `${w.folder("only")}/node`);
@@ -388,15 +459,7 @@ const combinations = {
     "abbb",
   ],
   "two branches swap names": async (w) => [
-    pattern(
-      await through(
-        w,
-        "git switch -c x",
-        "git switch -c y",
-        "git branch -m x t; git branch -m y x; git branch -m t y",
-        "git switch y",
-      ),
-    ),
+    pattern(await through(w, "git switch -c x", "git switch -c y", SWAP, "git switch y")),
     "abccb",
   ],
   "renamed from another branch": async (w) => [
@@ -429,6 +492,106 @@ const combinations = {
     return [
       await through(w, "git refs migrate --ref-format=reftable", "git switch -c topic"),
       [MAIN, MAIN, TOPIC],
+    ];
+  },
+  "two branches swap names twice within a second": async (w) => {
+    w.env.GIT_COMMITTER_DATE = "1000000000 +0000";
+    return [
+      pattern(await through(w, "git switch -c x", "git switch -c y", SWAP, SWAP, "git switch x")),
+      "abcccb",
+    ];
+  },
+  "a name given up twice within a second": async (w) => {
+    w.env.GIT_COMMITTER_DATE = "1000000000 +0000";
+    const twice = "git branch -m z; sleep 0.02; git switch -c x; git branch -m a";
+    return [pattern(await through(w, "git switch -c x", twice, "git switch z")), "abcb"];
+  },
+  "renamed after earlier renames have expired": async (w) => [
+    pattern(
+      await through(
+        w,
+        "git switch -c x",
+        "GIT_COMMITTER_DATE='1000000000 +0000' git branch -m y",
+        "git branch -m z",
+        "git switch -c y",
+        "git reflog expire --expire=2010-01-01 --all",
+        "git switch z",
+      ),
+    ),
+    "abbbccb",
+  ],
+  "renamed long after the last rename": async (w) => {
+    await through(w, "git switch -c x", "git branch -m y; sleep 2.1", COMMIT, "git switch main");
+    return [await w.after("git branch -m y z; git switch -c y; git switch z"), "nvim-app-x"];
+  },
+  "renamed when the other clone is gone": async (w) => [
+    await renamedInOneClone(w, "rm -rf clone-0", "clone-1"),
+    [MAIN, MAIN],
+  ],
+  "renamed when the other clone has another origin": async (w) => [
+    await renamedInOneClone(w, "git -C clone-0 remote set-url origin https://example.org/me/shop"),
+    [MAIN, "nvim-shop-main"],
+  ],
+  "renamed in both clones": async (w) => [
+    await renamedInOneClone(w, "git -C clone-0 branch -m experiment"),
+    [MAIN, MAIN],
+  ],
+  "renamed while git refuses the other clone": async (w) => [
+    await renamedInOneClone(w, "echo [ >>clone-0/.git/config", "clone-1"),
+    ["nvim-app-experiment", "nvim-app-experiment"],
+  ],
+  "renamed onto a name that another clone uses": async (w) => {
+    await idsOf(w, U);
+    await w.after(`git remote add origin ${U}; git branch -m draft`);
+    return [
+      [await w.after("git branch -m main"), await w.id("clone-0")],
+      [MAIN, MAIN],
+    ];
+  },
+  "renamed, and the remote respelled": async (w) => {
+    w.sh(`git remote add origin ${U}`, "app");
+    return [await through(w, "git remote set-url origin work:team/app; git branch -m trunk"), [MAIN, MAIN]];
+  },
+  "an unborn branch that is left and deleted": async (w) => {
+    w.sh("rm -rf .git; git init", "app");
+    return [await through(w, `${COMMIT}; git switch -c topic; git branch -D main`), [MAIN, TOPIC]];
+  },
+  "a bare store's branch that is left and deleted": async (w) => {
+    w.sh(BARE);
+    return [
+      [await w.id("b"), await w.after("cd ../b; git switch -c topic; git branch -D main", "b")],
+      [MAIN, TOPIC],
+    ];
+  },
+  "the remote that clone.defaultRemoteName names": async (w) => [
+    await through(w, `git remote add home ${U}; git config --global clone.defaultRemoteName home`).then(
+      async (ids) => [...ids, ...(await idsOf(w, U))],
+    ),
+    [MAIN, MAIN, MAIN],
+  ],
+  "a bad URL in a remote that is not origin": async (w) => [
+    await w.after("git remote add lib https://me:a/b@example.org/lib"),
+    MAIN,
+  ],
+  "the user in a personal address changed": async (w) => {
+    w.sh("git remote add origin alice@example.org:notes", "app");
+    return [pattern(await through(w, "git remote set-url origin bob@example.org:notes")), "ab"];
+  },
+  "jj inside a repository, and beside git": async (w) => [
+    [await w.after("mkdir -p .jj inner/.jj inner/src", "app/inner/src"), await w.id()],
+    ["nvim-inner", MAIN],
+  ],
+  "a typo in ~/.gitconfig": async (w) => {
+    w.sh("echo [ >>~/.gitconfig");
+    return [await w.problem(), expect.stringMatching(/bad config line \d+ in file \S+\.gitconfig\.$/)];
+  },
+  "a folder whose name is Latin-1": async (w) => {
+    w.sh(`mkdir -p "$(printf 'caf\\351')/src"; ln -s caf*/src link`);
+    const inside = await w.main.lua(`vim.cmd.cd("caf\\233/src") return { require("session-id").get() }`);
+    const shell = w.sh(`cd caf*; ! node ${CLI} 2>&1`);
+    return [
+      [inside[1], await w.problem("link"), shell],
+      Array(3).fill(expect.stringContaining("not valid UTF-8")),
     ];
   },
   "a rebase in a worktree": async (w) => [
