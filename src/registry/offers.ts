@@ -1,5 +1,5 @@
 import type { Checkout } from "../workspace/git/checkout";
-import { readHistories } from "../workspace/git/reflog";
+import { madeFrom, readHistories } from "../workspace/git/reflog";
 import { plainId } from "../workspace/identity/candidates";
 import { branchIn, onBranch, type Work } from "../workspace/identity/work";
 import { claimOf } from "./claims";
@@ -25,6 +25,10 @@ export async function earlierClaims(
     return claims.filter((_, index) => states[index] !== "live");
   };
 
+  const { location, branch } = checkout;
+  // A branch that git saw being made from something else does not continue every branch that was deleted.
+  const sources = location && branch ? await madeFrom(location, branch.name) : undefined;
+
   const found = [
     // The remote was corrected or removed.
     ...at(onDisk(checkout)),
@@ -38,7 +42,7 @@ export async function earlierClaims(
       ...at(byName(checkout)),
       ...claimsOf([{ id: plainId(work) }]).filter((claim) => !claim.work.repo.startsWith("remote:")),
       // A branch vanished, and may have been renamed with no record.
-      ...claimsOf(used),
+      ...claimsOf(used.filter(({ branch }) => sources?.includes(branch) ?? true)),
     ])),
   ];
   const own = claimOf(transaction, work)?.id;

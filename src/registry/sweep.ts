@@ -1,5 +1,6 @@
-import { rmSync, statSync } from "node:fs";
-import { fileOf, filesOf, finishCommit, scan } from "./files";
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileOf, filesOf, finishCommit, registryFolder, scan } from "./files";
 import { withLock } from "./lock";
 import { KINDS } from "./records";
 
@@ -21,6 +22,7 @@ function remove(ids: string[]): number {
   const owners = new Map(claims.map((claim) => [claim.id, claim.owners]));
   const repos = new Set(claims.map(({ work }) => work.repo));
   const disks = new Set(claims.flatMap(({ sightings }) => sightings.map(({ disk }) => disk)));
+  const leftovers = readdirSync(registryFolder()).map((name) => join(registryFolder(), name));
   const unneeded = [
     ...scan("work")
       .filter(({ key, id }) => !owners.get(id)?.includes(key))
@@ -31,9 +33,9 @@ function remove(ids: string[]): number {
     ...scan("clones")
       .filter(({ key }) => !disks.has(JSON.parse(key)[1]))
       .map(({ key }) => fileOf("clones", key)),
-    ...KINDS.flatMap(filesOf).filter((file) => file.endsWith(".tmp")),
+    ...[...KINDS.flatMap(filesOf), ...leftovers].filter((file) => file.endsWith(".tmp")),
   ].filter((file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - GRACE_MS);
 
-  for (const file of unneeded) rmSync(file, { force: true });
+  for (const file of unneeded) rmSync(file, { recursive: true, force: true });
   return ids.length + unneeded.length;
 }

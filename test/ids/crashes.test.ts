@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { scan } from "../../src/registry/files";
+import { sweep } from "../../src/registry/sweep";
 import { U } from "../support/world";
 import { ask, inProcess } from "./in-process";
 
@@ -50,6 +51,18 @@ test.for([
     expect((await ask(w, "b")).claim.id).toBe("nvim-app-y");
     restore();
   }
+});
+
+test("a sweep removes what a killed process left, and all that only a removed claim needed", async () => {
+  const w = inProcess();
+  await ask(w, w.repo());
+  const before = Object.keys(w.files());
+  const { id } = (await ask(w, w.repo("b"))).claim;
+  expect(w.cli([], { cwd: w.repo("c"), ...withFault("kill 2") }).signal).toBe("SIGKILL");
+  w.sh(`find ${w.registry} -exec touch -t 200001010000 {} +`);
+  sweep([id]);
+  expect(Object.keys(w.files())).toEqual(before);
+  expect(w.sh(`ls ${w.registry}`)).not.toContain(".tmp");
 });
 
 test("on a full disk, new work gets an error and no id", () => {

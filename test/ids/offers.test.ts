@@ -17,6 +17,16 @@ async function offers(w, folder = "app") {
 test.for([
   { name: "a rename whose line has expired", change: `git branch -m trunk; ${EXPIRE}` },
   { name: "a rename by hand", change: "git switch -c trunk; git branch -D main" },
+  {
+    name: "a rename by hand, with no switch",
+    before: "git switch -c old",
+    change: "git switch main; git branch new old; git branch -D old; git switch new",
+  },
+  {
+    name: "a branch brought back by its hash",
+    before: "git switch -c old",
+    change: "git switch main; git branch -D old; git switch -c new $(git rev-parse HEAD)",
+  },
   { name: "a corrected remote", origin: U, change: "git remote set-url origin https://example.org/team/ap" },
   { name: "a removed remote", origin: U, change: "git remote remove origin" },
   {
@@ -58,6 +68,14 @@ test.for([
   await ask(w);
   w.sh(change, "app");
   expect(await offers(w, at)).toEqual([]);
+});
+
+test("a new branch is not offered the one that was merged and deleted before it", async () => {
+  const w = inProcess();
+  w.sh("git switch -c one", w.repo());
+  await ask(w);
+  w.sh("git switch main; git branch -d one; git switch -c two", "app");
+  expect(await offers(w)).toEqual([]);
 });
 
 test("the branch that vanished last is offered first", async () => {

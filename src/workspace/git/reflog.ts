@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Evidence } from "../cache/evidence";
 import { Memo } from "../cache/memo";
 import { unlessMissing } from "../missing";
+import type { Location } from "./locate";
 import { git, type Site } from "./run";
 
 /** A line of a reflog. */
@@ -30,6 +31,8 @@ export interface History {
 const BATCH = 1000;
 /** Longer than a rename takes, and than a tick of the coarsest file system's clock. */
 const SETTLED_MS = 2000;
+const CREATED = "branch: Created from ";
+const SWITCH = /^checkout: moving from (\S+) to (\S+)$/;
 const NAMING = /^Branch: (renamed|copied) refs\/heads\/([^ ]+) to refs\/heads\/([^ ]+)$/;
 
 const reftableHistories = new Memo<History[]>();
@@ -67,6 +70,25 @@ export async function readHistories(site: Site, commonDir: string, outer?: Evide
 export async function readHeadLog(site: Site, gitDir: string): Promise<Entry[]> {
   if (!usesReftable(gitDir)) return entriesIn(join(gitDir, "logs/HEAD"), "\t");
   return (await walk(site, ["HEAD"])).get("HEAD") ?? [];
+}
+
+/** Where a branch came from: its start point, and the branch that was left for it. Nothing if git cannot say. */
+export async function madeFrom(
+  { site, gitDir, commonDir }: Location,
+  branch: string,
+): Promise<string[] | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const log = usesReftable(commonDir)
+    ? ((await walk(site, [ref])).get(branch) ?? [])
+    : entriesIn(join(commonDir, "logs", ref), `\t${CREATED}`);
+  const creation = log.find(({ message }) => message.startsWith(CREATED));
+  const start = creation?.message.slice(CREATED.length).replace(/^refs\/heads\//, "");
+  // A commit's hash is how a deleted branch is brought back.
+  if (!creation || !start || creation.commit.startsWith(start)) return undefined;
+  const arrival = (await readHeadLog(site, gitDir)).find(
+    ({ at, message }) => at >= creation.at && SWITCH.exec(message)?.[2] === branch,
+  );
+  return [start, ...(SWITCH.exec(arrival?.message ?? "")?.slice(1, 2) ?? [])];
 }
 
 /** Follows a name back through a log. Under reftable, `branch -M` mixes in the lines of the branch that it replaced. */
@@ -109,7 +131,7 @@ function fromFiles(heads: string, prefix = ""): History[] {
 
 /** The lines of a log file that have `needle`. Only those are decoded, since a log can have 100,000. */
 function entriesIn(file: string, needle: string): Entry[] {
-  const log = unlessMissing(() => readFileSync(file)) ?? Buffer.alloc(0);
+  const log = unlessMissing(() => readFileSync(file), "EACCES") ?? Buffer.alloc(0);
   const entries: Entry[] = [];
   for (let hit = log.indexOf(needle); hit >= 0; ) {
     const end = log.indexOf("\n", hit);
