@@ -2,7 +2,7 @@
 local root = vim.fs.dirname(vim.fs.abspath(debug.getinfo(1, "S").source:sub(2)))
 local finished, problem = false, nil
 
-dofile(root .. "/lua/session-id/build.lua")(root, function(failure)
+dofile(root .. "/lua/session-id/companion/build.lua")(root, function(failure)
   finished, problem = true, failure
 end)
 while not finished do

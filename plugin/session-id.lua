@@ -21,8 +21,9 @@ vim.api.nvim_create_autocmd("User", {
   pattern = { "CodeCompanionChatCreated", "CodeCompanionChatAdapter" },
   callback = function(event)
     -- ChatAdapter has an id only while a chat is half built, or closing.
-    if event.match == "CodeCompanionChatCreated" or not event.data.id then
-      require("session-id.codecompanion").attach(event.data.bufnr)
+    local is_new = event.match == "CodeCompanionChatCreated"
+    if is_new or not event.data.id then
+      require("session-id.chat").attach(event.data.bufnr, is_new)
     end
   end,
 })

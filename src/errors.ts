@@ -11,6 +11,8 @@ export type Code =
   | "limit"
   | "not_found"
   | "gateway"
+  | "no_store"
+  | "refused"
   | "outdated_build"
   | "internal";
 

@@ -1,118 +1,98 @@
 ---`:SessionId` and its subcommands.
-local Session = require("session-id.codecompanion.session")
-local api = require("session-id")
+local ChatState = require("session-id.chat.state")
+local async = require("session-id.async")
+local chats = require("session-id.chat")
+local companion = require("session-id.companion")
+local conversations = require("session-id.conversations")
 local ui = require("session-id.ui")
+local watch = require("session-id.watch")
 
 local M = {}
 
 ---@class SessionId.Subcommand
----@field run async fun(argument: string?, session: SessionId.Session?)
----@field takes? fun(): string[] Completes its argument. Without this, it takes none.
+---@field run async fun(state?: SessionId.ChatState, argument?: string)
+---@field complete? fun(): string[] Without this, it takes no argument.
 
 local INFO_FIELDS =
   { "id", "repo", "branch", "root", "remote", "linked_worktree", "claimed", "why", "warning" }
 
-local function conversations()
-  return require("session-id.conversations")
-end
-
----@param session? SessionId.Session
+---@param state? SessionId.ChatState
 ---@return table
-local function describe(session)
-  if session and session.pin then
-    return vim.tbl_extend("force", session.pin, { why = "This chat is pinned to it." })
+local function describe(state)
+  if state and state.pin then
+    return vim.tbl_extend("force", state.pin, { why = "This chat is pinned to it." })
   end
-  local info, problem = api.info(session and { cwd = session:directory() })
-  return info or error(problem, 0)
+  local info, problem = companion.request("info", conversations.query(state))
+  if not info then
+    error(problem, 0)
+  end
+  -- The chat's backend may know the conversation by another id than the gateway used last.
+  if state and state.destination and state.header_id == info.id then
+    info.id = state.destination.id
+  end
+  return info
 end
 
----@param session? SessionId.Session
+---@param state? SessionId.ChatState
+local function show_info(state)
+  local info, lines = describe(state), {}
+  for _, field in ipairs(INFO_FIELDS) do
+    if info[field] ~= nil then
+      table.insert(lines, ("%-16s %s"):format(field, ui.one_line(tostring(info[field]))))
+    end
+  end
+  ui.info("\n" .. table.concat(lines, "\n"))
+end
+
 ---@param pinned boolean
-local function set_pinned(session, pinned)
-  if not session then
-    error("Run this in a chat whose adapter has the session header.", 0)
+---@return fun(state?: SessionId.ChatState)
+local function pinning(pinned)
+  return function(state)
+    if not state then
+      error("Run this in a chat with one of our adapters.", 0)
+    elseif pinned then
+      state:hold(state.pin)
+    else
+      state:release()
+    end
+    watch.redraw()
+    chats.refresh()
+    ui.info((pinned and "Pinned to %s" or "Unpinned. Now following %s"):format(describe(state).id))
   end
-  session.pinned, session.pin = pinned, pinned and session.pin or nil
-  local destination, problem = session:destination()
-  require("session-id.watch").redraw()
-  require("session-id.codecompanion").refresh()
-  ui.info(
-    (pinned and "Pinned to %s" or "Unpinned. Now following %s"):format((destination or error(problem, 0)).id)
-  )
 end
 
-local function listed()
-  return conversations().listed
+local function build()
+  ui.info("Building the companion…")
+  require("session-id.companion.build")(require("session-id.root"), function(problem)
+    if problem then
+      return ui.error(problem)
+    end
+    companion.stop()
+    ui.info("The companion is built.")
+  end)
+end
+
+---@return string[]
+local function ids()
+  return companion.request("conversations.ids", { query = conversations.query(ChatState.current()) }) or {}
 end
 
 ---@type table<string, SessionId.Subcommand>
 M.subcommands = {
-  info = {
-    run = function(_, session)
-      local info, lines = describe(session), {}
-      for _, field in ipairs(INFO_FIELDS) do
-        if info[field] ~= nil then
-          table.insert(lines, ("%-16s %s"):format(field, ui.one_line(tostring(info[field]))))
-        end
-      end
-      ui.info("\n" .. table.concat(lines, "\n"))
-    end,
-  },
-  pin = {
-    run = function(_, session)
-      set_pinned(session, true)
-    end,
-  },
-  unpin = {
-    run = function(_, session)
-      set_pinned(session, false)
-    end,
-  },
-  new = {
-    run = function(_, session)
-      conversations().new(session)
-    end,
-  },
+  info = { run = show_info },
+  pin = { run = pinning(true) },
+  unpin = { run = pinning(false) },
+  new = { run = conversations.new },
   list = {
-    takes = function()
+    run = conversations.list,
+    complete = function()
       return { "all" }
     end,
-    run = function(argument, session)
-      conversations().list(
-        argument ~= nil and (argument == "all" or error("Usage: :SessionId list [all]", 0)),
-        session
-      )
-    end,
   },
-  attach = {
-    takes = listed,
-    run = function(id, session)
-      conversations().attach(id or error("Usage: :SessionId attach {id}", 0), session)
-    end,
-  },
-  adopt = {
-    takes = listed,
-    run = function(id, session)
-      conversations().adopt(id, session)
-    end,
-  },
-  prune = {
-    run = function()
-      conversations().prune()
-    end,
-  },
-  build = {
-    run = function()
-      ui.info("Building the companion…")
-      require("session-id.build")(require("session-id.root"), function(problem)
-        if problem then
-          return ui.error(problem)
-        end
-        require("session-id.companion").stop()
-        ui.info("The companion is built.")
-      end)
-    end,
-  },
+  attach = { run = conversations.attach, complete = ids },
+  adopt = { run = conversations.adopt, complete = ids },
+  prune = { run = conversations.prune },
+  build = { run = build },
 }
 
 ---@return string[]
@@ -123,16 +103,16 @@ end
 ---@param line string What follows `:SessionId`.
 function M.run(line)
   local name, argument = line:match("^%s*(%S*)%s*(.-)%s*$")
-  local session, subcommand = Session.current(), M.subcommands[name]
-  require("session-id.async").run(function()
+  local state, subcommand = ChatState.current(), M.subcommands[name]
+  async.run(function()
     if name == "" then
-      return ui.info(describe(session).id)
+      return ui.info(describe(state).id)
     elseif not subcommand then
       error(("Unknown subcommand `%s`. Use %s."):format(name, table.concat(names(), ", ")), 0)
-    elseif argument ~= "" and not subcommand.takes then
+    elseif argument ~= "" and not subcommand.complete then
       error(("`:SessionId %s` takes no argument."):format(name), 0)
     end
-    subcommand.run(argument ~= "" and argument or nil, session)
+    subcommand.run(state, argument ~= "" and argument or nil)
   end, ui.error)
 end
 
@@ -140,12 +120,15 @@ end
 ---@return string[]
 function M.complete(line)
   local words = vim.split(line:match("Sess%a*%s+(.*)$") or "", "%s+")
-  local subcommand = M.subcommands[words[1]]
-  local choices = #words == 1 and names()
-    or #words == 2 and subcommand and subcommand.takes and subcommand.takes()
+  local subcommand, choices = M.subcommands[words[1]], {}
+  if #words == 1 then
+    choices = names()
+  elseif #words == 2 and subcommand and subcommand.complete then
+    choices = subcommand.complete()
+  end
   return vim.tbl_filter(function(choice)
     return vim.startswith(choice, words[#words])
-  end, choices or {})
+  end, choices)
 end
 
 return M

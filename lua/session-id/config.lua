@@ -7,6 +7,7 @@ local M = {}
 ---@field unique? boolean
 ---@field export_env? boolean
 ---@field restore? boolean
+---@field carry? boolean
 ---@field node? string|string[]
 ---@field timeout_ms? number
 
@@ -18,12 +19,14 @@ local defaults = {
   unique = false,
   export_env = false,
   restore = true,
+  carry = false,
   ---@type string|string[]
   node = "node",
   timeout_ms = 2000,
 }
 
----@alias SessionId.Rule [string]|[function, string] A type, or a test and what it wants.
+---A type, some types, or a test and what it wants.
+---@alias SessionId.Rule string|string[]|{ test: function, wants: string }
 
 ---@param value any
 local function is_word(value)
@@ -33,32 +36,33 @@ end
 ---@type table<string, SessionId.Rule>
 local rules = {
   prefix = {
-    function(value)
+    test = function(value)
       return is_word(value) and vim.fn.strchars(value) <= 64
     end,
-    "1 to 64 characters, to leave room for the id",
+    wants = "1 to 64 characters, to leave room for the id",
   },
   scope = {
-    function(value)
+    test = function(value)
       return vim.list_contains({ "branch", "repo", "checkout" }, value)
     end,
-    '"branch", "repo" or "checkout"',
+    wants = '"branch", "repo" or "checkout"',
   },
-  pin = { "boolean" },
-  unique = { "boolean" },
-  export_env = { "boolean" },
-  restore = { "boolean" },
+  pin = "boolean",
+  unique = "boolean",
+  export_env = "boolean",
+  restore = "boolean",
+  carry = "boolean",
   node = {
-    function(value)
+    test = function(value)
       return is_word(value) or (vim.islist(value) and #value > 0 and vim.iter(value):all(is_word))
     end,
-    "a program, or a list of a program and its arguments",
+    wants = "a program, or a list of a program and its arguments",
   },
   timeout_ms = {
-    function(value)
+    test = function(value)
       return type(value) == "number" and value >= 1 and value < 2 ^ 31
     end,
-    "a positive number of milliseconds",
+    wants = "a positive number of milliseconds",
   },
 }
 
@@ -74,7 +78,8 @@ function M.validate(opts, known)
       local names = vim.fn.sort(vim.tbl_keys(known))
       error(("session-id: unknown option `%s`. Use %s."):format(name, table.concat(names, ", ")), 0)
     end
-    vim.validate(("session-id: option `%s`"):format(name), value, known[name][1], false, known[name][2])
+    local rule = known[name]
+    vim.validate(("session-id: option `%s`"):format(name), value, rule.test or rule, false, rule.wants)
   end
 end
 

@@ -1,177 +1,171 @@
----The subcommands that manage stored conversations.
-local Session = require("session-id.codecompanion.session")
-local chats = require("session-id.codecompanion")
+---The subcommands that manage stored conversations. Each gets the chat under the cursor, if there is one.
+local ChatState = require("session-id.chat.state")
+local backends = require("session-id.chat.backends")
+local bridge = require("session-id.chat.bridge")
+local chats = require("session-id.chat")
 local companion = require("session-id.companion")
 local config = require("session-id.config")
 local directory = require("session-id.directory")
 local picker = require("session-id.picker")
-local resolve_home = require("session-id.codecompanion.home").await
 local ui = require("session-id.ui")
 local watch = require("session-id.watch")
 
 local M = {}
 
----@type string[] The ids that were last listed, for completion.
-M.listed = {}
-
----The current home, then those of the user's other adapters that the registry has seen in use.
----@async
----@return SessionId.Home[] homes
----@return table[] adapters In the same order.
-local function find_homes()
-  local current, configured = chats.adapters()
-  if not current then
-    error("CodeCompanion has no Hermes adapter. See `:help session-id-setup`.", 0)
-  end
-  local homes, adapters = { resolve_home(current) }, { current }
-  local recorded = #configured > 1 and companion.await("hermes.homes") or {}
-  for _, adapter in ipairs(configured) do
-    local ok, home = false, nil
-    if vim.list_contains(recorded, adapter.name) then
-      ok, home = pcall(resolve_home, adapter)
-    end
-    if ok then
-      table.insert(homes, home)
-      table.insert(adapters, adapter)
-    end
-  end
-  return homes, adapters
-end
-
----@param session? SessionId.Session
+---@param state? SessionId.ChatState
 ---@return table
-local function query_of(session)
-  return config.query(session and session:directory() or directory.current())
+function M.query(state)
+  return config.query(state and state:directory() or directory.current())
 end
 
----The work in `cwd` now has the id `id`. The chat that asked for that follows, even if it is pinned.
----@param cwd string
----@param id string
----@param session? SessionId.Session
-local function moved(cwd, id, session)
-  watch.store(cwd, id)
-  if session and session.pin then
-    session.pin = nil
-    session:destination()
+---The parameters of a method that looks on all backends.
+---@async
+---@param state? SessionId.ChatState
+---@param more? table
+---@return table
+function M.params(state, more)
+  local query = M.query(state)
+  return vim.tbl_extend(
+    "force",
+    { query = query, adapters = backends.describe_all(state and state.chat) },
+    more or {}
+  )
+end
+
+---@async
+---@param prompt string
+---@param params table
+---@param state? SessionId.ChatState
+---@return SessionId.Row?
+function M.pick(prompt, params, state)
+  local rows = picker.fetch("conversations.list", params).rows
+  if #rows == 0 then
+    return ui.info(
+      params.all and "There are no conversations yet." or "This repository has no conversations yet."
+    )
+  end
+  local id = state and state:status() or companion.await("info", params.query).id
+  return picker.pick(prompt, rows, { current = { id = id, adapter = params.adapters[1].name } })
+end
+
+---Opens a chat that is pinned to a conversation.
+---@param destination SessionId.Destination
+---@param state? SessionId.ChatState
+function M.open(destination, state)
+  local found = vim.iter(backends.all(state and state.chat)):find(function(each)
+    return each.key and (not destination.adapter or each.adapter.name == destination.adapter)
+  end)
+  if not found then
+    error("CodeCompanion's configuration has no adapter for that. See `:help session-id-setup`.", 0)
+  end
+  assert(ChatState.of(bridge.open(found.key).bufnr)):hold(destination)
+end
+
+---The work in the query's directory has another conversation. The chat that asked follows, even if it is pinned.
+---@async
+---@param query table
+---@param state? SessionId.ChatState
+local function follow_change(query, state)
+  watch.store(query.cwd, companion.await("get", query))
+  if state and state.pin then
+    state:hold()
   end
   chats.refresh()
 end
 
 ---@async
----@param prompt string
----@param params { homes: SessionId.Home[], query: table, all: boolean }
----@param session? SessionId.Session
----@return SessionId.Row?
-local function pick(prompt, params, session)
-  local rows = picker.fetch("hermes.list", params).rows
-  M.listed = vim.tbl_map(function(row)
-    return row.id
-  end, rows)
-  if #rows == 0 then
-    return ui.info(params.all and "No conversations yet." or "No conversations in this repository yet.")
-  end
-  local current = session and session.pin or companion.request("info", params.query) or {}
-  return ui.select(prompt, rows, picker.formatter(rows, params.homes, current.id))
+---@param state? SessionId.ChatState
+function M.new(state)
+  local query = M.query(state)
+  local id = companion.await("conversations.new", { query = query })
+  follow_change(query, state)
+  ui.info(("New conversation: %s"):format(id))
 end
 
 ---@async
----@param session? SessionId.Session
-function M.new(session)
-  local query, adapter = query_of(session), chats.adapters()
-  local old = companion.await("get", query)
-  local home = adapter and resolve_home(adapter)
-  local renewed = companion.await("hermes.renew", { home = home, id = old, refused = false })
-  moved(query.cwd, renewed.id, session)
-  ui.info(("New conversation: %s"):format(renewed.id))
-  if renewed.warning then
-    ui.warn(renewed.warning)
+---@param state? SessionId.ChatState
+---@param argument? string
+function M.list(state, argument)
+  if argument and argument ~= "all" then
+    error("Usage: :SessionId list [all]", 0)
   end
-end
-
----@async
----@param all boolean
----@param session? SessionId.Session
-function M.list(all, session)
-  local query = query_of(session)
-  local homes, adapters = find_homes()
-  local row = pick("Attach to a conversation", { homes = homes, query = query, all = all }, session)
+  local row = M.pick("Attach to a conversation", M.params(state, { all = argument ~= nil }), state)
   if row then
-    chats.open(adapters[row.home + 1], row)
+    M.open(row, state)
   end
 end
 
 ---@async
----@param id string
----@param session? SessionId.Session
-function M.attach(id, session)
-  local query = query_of(session)
-  local homes, adapters = find_homes()
-  local found = companion.await("hermes.find", { homes = homes, query = query, id = id })
-  chats.open(adapters[found.home + 1], found)
-end
-
----@async
+---@param state? SessionId.ChatState
 ---@param id? string
----@param session? SessionId.Session
-function M.adopt(id, session)
-  local query = query_of(session)
-  local homes = find_homes()
-  id = id or (pick("Adopt a conversation", { homes = homes, query = query, all = true }, session) or {}).id
+function M.attach(state, id)
   if not id then
-    return
+    error("Usage: :SessionId attach {id}", 0)
   end
-  local params = { homes = homes, query = query, id = id, force = false }
-  local outcome = companion.await("hermes.adopt", params)
+  M.open(companion.await("conversations.find", M.params(state, { id = id })), state)
+end
+
+---@async
+---@param state? SessionId.ChatState
+---@param id? string
+function M.adopt(state, id)
+  local params = M.params(state, { id = id, all = true, force = false })
+  local first = params.adapters[1].name
+  if not id then
+    local row = M.pick("Adopt a conversation", params, state)
+    if not row then
+      return
+    end
+    params.id, params.on = row.id, row.adapter
+  end
+  local outcome = companion.await("conversations.adopt", params)
   if outcome.holder then
     local holder =
       ui.one_line(("%s in %s"):format(outcome.holder.branch or "work", outcome.holder.root or "use"))
-    if not ui.confirm(("%s belongs to %s. Take it from there?"):format(id, holder)) then
+    if not ui.confirm(("%s belongs to %s. Take it from there?"):format(params.id, holder)) then
       return
     end
     params.force = true
-    outcome = companion.await("hermes.adopt", params)
+    outcome = companion.await("conversations.adopt", params)
   end
-  moved(query.cwd, id, session)
-  local elsewhere = outcome.home > 0
-    and (" Its history is on the adapter `%s`."):format(homes[outcome.home + 1].name)
-  ui.info(("Adopted %s.%s"):format(id, elsewhere or ""))
-end
-
----@return string[]
-local function ids_in_use()
-  local ids = {}
-  for _, session in pairs(Session.all) do
-    table.insert(ids, session.pin and session.pin.id)
-    table.insert(ids, session.last and session.last.id)
-  end
-  return ids
+  follow_change(params.query, state)
+  local elsewhere = outcome.adapter ~= first and (" It is on the adapter `%s`."):format(outcome.adapter) or ""
+  ui.info(("Adopted %s.%s"):format(params.id, elsewhere))
 end
 
 ---@async
-function M.prune()
-  local homes = find_homes()
-  local rows = picker.fetch("hermes.prunable", { homes = homes, keep = ids_in_use() }).rows
-  if #rows == 0 then
+---@param state? SessionId.ChatState
+function M.prune(state)
+  local params = M.params(state, { keep = {} })
+  for _, each in pairs(ChatState.all) do
+    vim.list_extend(params.keep, { each.pin and each.pin.id })
+    vim.list_extend(params.keep, { each.used[1] and each.used[1].id })
+  end
+  local found = picker.fetch("conversations.prunable", params)
+  local rows, unneeded, hidden, archived = found.rows, found.unneeded, 0, 0
+  if #rows + unneeded == 0 then
     return ui.info("Nothing to prune.")
   end
-  local format, archived = picker.formatter(rows, homes), 0
-  while #rows > 0 do
-    local choices =
-      vim.list_extend(vim.list_slice(rows), #rows > 1 and { ("  Archive all %d"):format(#rows) } or {})
-    local choice = ui.select("Archive a conversation whose work is gone", choices, function(item)
-      return type(item) == "string" and item or format(item)
-    end)
+  while #rows + unneeded > 0 do
+    local all, records =
+      { text = ("  Hide all %d"):format(#rows) }, { text = ("  Forget %d deleted"):format(unneeded) }
+    local more = vim.list_extend(#rows > 1 and { all } or {}, unneeded > 0 and { records } or {})
+    local choice = picker.pick("Hide a conversation whose work is gone", rows, { more = more })
     if not choice then
       break
+    elseif choice == records then
+      unneeded = 0
+      companion.await("conversations.forget", params)
+    else
+      params.rows = choice == all and rows or { choice }
+      local counts = companion.await("conversations.prune", params)
+      hidden, archived = hidden + counts.hidden, archived + counts.archived
+      rows = vim.tbl_filter(function(row)
+        return not vim.list_contains(params.rows, row)
+      end, rows)
     end
-    local everything = type(choice) == "string"
-    archived = archived
-      + companion.await("hermes.archive", { homes = homes, rows = everything and rows or { choice } })
-    rows = vim.tbl_filter(function(row)
-      return not everything and row ~= choice
-    end, rows)
   end
-  ui.info(("Archived %d."):format(archived))
+  ui.info(("Hidden: %d. Also archived on a gateway: %d."):format(hidden, archived))
 end
 
 return M

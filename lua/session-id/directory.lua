@@ -30,7 +30,7 @@ end
 ---@param where SessionId.Where
 ---@return string
 local function find(where)
-  require("session-id.config").validate(where, { cwd = { "string" }, win = { "number" }, tab = { "number" } })
+  require("session-id.config").validate(where, { cwd = "string", win = "number", tab = "number" })
   if where.cwd then
     local path = vim.fs.normalize(where.cwd, { expand_env = false })
     if vim.startswith(path, "/") then

@@ -1,81 +1,80 @@
-local api = require("session-id")
+local async = require("session-id.async")
+local backends = require("session-id.chat.backends")
+local bridge = require("session-id.chat.bridge")
 local companion = require("session-id.companion")
+local config = require("session-id.config")
+local directory = require("session-id.directory")
 local health = vim.health
 
 local M = {}
 
----Reports a problem, whose first sentence is the cause and whose rest is the next step.
----@param problem? string
-local function fail(problem)
-  local cause, cure = tostring(problem):match("^(.-%.) ([A-Z`].*)$")
-  health.error(cause or tostring(problem), cure or "See docs/troubleshooting.md.")
-end
+---Longer than the companion waits for a backend, so that its reason comes first.
+local BACKEND_TIMEOUT_MS = 30000
 
 ---@return boolean
 local function check_companion()
   health.start("Companion")
   local about, problem = companion.request("about")
   if not about then
-    fail(problem)
+    health.error(tostring(problem))
     return false
   end
   health.ok(("It answers, on Node %s."):format(about.node))
   if about.problem then
-    fail(about.problem)
+    health.error(about.problem)
   else
     health.ok("The registry is " .. about.registry)
   end
 
-  local info, failure = api.info()
+  local info, failure = companion.request("info", config.query(directory.current()))
   if not info then
-    fail(failure)
-  else
-    health.ok(("The id here is %s. %s"):format(info.id, info.why))
-    if info.warning then
-      health.warn(info.warning)
-    end
+    health.error(tostring(failure))
+    return true
+  end
+  health.ok(("The id here is %s. %s"):format(info.id, info.why))
+  if info.warning then
+    health.warn(info.warning)
   end
   return true
 end
 
----@return boolean
 local function check_codecompanion()
   health.start("CodeCompanion")
-  if not pcall(require, "codecompanion") then
+  local version = bridge.version()
+  local major = version and tonumber(version:match("%d+"))
+  if not version then
     health.warn("It is not installed.", "Install olimorris/codecompanion.nvim to chat. Ids work without it.")
-    return false
-  end
-  local internals = require("session-id.codecompanion.internals")
-  local version, problem = internals.version(), internals.check()
-  if problem then
-    fail(problem)
-  elseif tonumber(tostring(version):match("%d+")) ~= internals.KNOWN_MAJOR then
-    fail(internals.mismatch("version " .. (version or "unknown")))
+  elseif major == 19 or major == 20 then
+    health.ok("Version " .. version)
   else
-    health.ok(("Version %s has all that the plugin relies on."):format(version))
+    health.error(
+      ("Version %s is not supported."):format(version),
+      "Use CodeCompanion 19 or 20, or update this plugin."
+    )
   end
-  return not problem
 end
 
-local function check_gateways()
-  health.start("Gateways")
-  local current, configured = require("session-id.codecompanion").adapters()
-  if not current then
-    health.warn("No adapter has the header X-Hermes-Session-Id.", "See :help session-id-setup")
+local function check_backends()
+  health.start("Backends")
+  local all = backends.all()
+  if #all == 0 then
+    health.warn("No adapter keeps a conversation for each branch.", "See :help session-id-setup")
   end
-  for _, adapter in ipairs(#configured > 0 and configured or { current }) do
-    local address, problem
-    local home = require("session-id.codecompanion.home").resolve(adapter)
-    companion.call("hermes.probe", { home = home }, function(...)
-      address, problem = ...
+  for _, each in ipairs(all) do
+    local report, problem
+    async.run(function()
+      report = companion.await("backend.check", { adapter = backends.describe(each.adapter) })
+    end, function(failure)
+      problem = failure
     end)
-    vim.wait(require("session-id.config").options.timeout_ms, function()
-      return address ~= nil or problem ~= nil
+    vim.wait(BACKEND_TIMEOUT_MS, function()
+      return (report or problem) ~= nil
     end, 10)
-    if address then
-      health.ok(("`%s` at %s answers, and accepts the key."):format(adapter.name, address))
+    if report then
+      health.ok(("`%s`: %s"):format(each.adapter.name, report.found))
+      vim.iter(report.limits):each(health.info)
     else
-      fail(problem or ("The gateway `%s` is slow to answer. Check its logs."):format(adapter.name))
+      health.error(("`%s`: %s"):format(each.adapter.name, problem or "It does not answer."))
     end
   end
 end
@@ -85,8 +84,9 @@ function M.check()
     return health.error("Neovim is too old.", "Install Neovim 0.11 or newer.")
   end
   local answers = check_companion()
-  if check_codecompanion() and answers then
-    check_gateways()
+  check_codecompanion()
+  if answers then
+    check_backends()
   end
 end
 

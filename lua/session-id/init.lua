@@ -1,3 +1,5 @@
+local ChatState = require("session-id.chat.state")
+local backends = require("session-id.chat.backends")
 local companion = require("session-id.companion")
 local config = require("session-id.config")
 local directory = require("session-id.directory")
@@ -36,22 +38,13 @@ function M.setup(opts)
   end
 end
 
----The value for a CodeCompanion adapter's header. Only a chat turn has one.
----@param adapter? table Without it, the current id.
----@return string?
-function M.header(adapter)
-  if adapter ~= nil then
-    return require("session-id.codecompanion.adapter").bound_id(adapter)
-  end
-  local ok, id = pcall(M.get)
-  return ok and id or nil
-end
+M.header = backends.header
 
 ---A CodeCompanion adapter for Hermes.
 ---@param opts? SessionId.AdapterOptions
 ---@return table
 function M.adapter(opts)
-  return require("session-id.codecompanion.adapter").new(opts or {}, M.header)
+  return backends.hermes(opts or {})
 end
 
 ---The id of a directory. This claims it.
@@ -84,11 +77,17 @@ end
 ---@return string
 function M.status()
   local win = vim.g.statusline_winid or vim.api.nvim_get_current_win()
-  local session = require("session-id.codecompanion.session").of(vim.api.nvim_win_get_buf(win))
-  if session then
-    return session:status() or ""
+  local state = ChatState.of(vim.api.nvim_win_get_buf(win))
+  if state then
+    return state:status() or ""
   end
   return watch.peek(directory.of_window(win)) or ""
+end
+
+---What the conversation that `status()` names is doing, from memory.
+---@return SessionId.Activity
+function M.state()
+  return ChatState.activity_of(M.status())
 end
 
 return M

@@ -25,17 +25,28 @@ function M.one_line(text)
   return vim.trim((text:gsub("[%c%s]+", " ")))
 end
 
----Nothing, if the prompt is dismissed.
+---The name of the buffer that shows a whole conversation.
+---@param conversation SessionId.Destination
+---@return string
+function M.log_name(conversation)
+  return ("session-id://%s/%s"):format(vim.uri_encode(conversation.adapter, "rfc2396"), conversation.id)
+end
+
+---Gives nothing if the prompt is dismissed.
 ---@async
 ---@generic T
 ---@param prompt string
 ---@param items T[]
----@param format? fun(item: T): string
+---@param opts? table For `vim.ui.select`.
 ---@return T?
-function M.select(prompt, items, format)
+function M.select(prompt, items, opts)
   return (
     async.await(function(resume)
-      vim.ui.select(items, { prompt = prompt, format_item = format, kind = "session-id" }, resume)
+      vim.ui.select(
+        items,
+        vim.tbl_extend("force", { prompt = prompt, kind = "session-id.question" }, opts or {}),
+        resume
+      )
     end)
   )
 end

@@ -25,6 +25,11 @@ export function headerId(claim: Claim): string {
   return lastGateway(claim)?.conversation ?? claim.id;
 }
 
+/** The id that the user knows a conversation by. An agent's own ids mean nothing to a person. */
+export function shownId(claim: Claim, binding: Binding | undefined): string {
+  return binding?.kind === "gateway" ? binding.conversation : claim.id;
+}
+
 /** Sets the binding of the claim on `id` for one backend, and makes it the one used last. */
 export function bind(id: string, binding: Binding): Claim {
   return transact((transaction) => {

@@ -56,6 +56,8 @@ const binding = z.object({
   stamp: z.optional(z.string()),
   /** Set until the backend is known to have the conversation. */
   pending: z.optional(z.boolean()),
+  /** Set when the user declined to adopt an earlier conversation instead. */
+  declined: z.optional(z.boolean()),
   /** Set by `prune`. */
   hidden: z.optional(z.boolean()),
   /** The conversation whose turn made this branch. The first turn here takes it along. */

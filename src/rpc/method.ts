@@ -22,7 +22,11 @@ export function method<Schema extends z.ZodMiniType, Result>(
 
 /** The way back to whoever called a method. */
 export interface Caller {
-  notify(event: "changed" | "progress", data: object): void;
+  notify(event: string, data: object): void;
+  /** Only an editor can answer questions. */
+  ask?(question: string, data: object): Promise<unknown>;
+  /** Fires when the caller cancels this call. */
+  signal?: AbortSignal;
   /** Collects what the answer rests on, for a caller that wants to keep it. */
   evidence?: Evidence;
 }

@@ -33,9 +33,9 @@ export const methods = {
 
 type Table = Record<string, (params: unknown, caller: Caller) => Promise<unknown>>;
 
-/** Calls a method by name. Those that talk to a gateway load when one is first called. */
+/** Calls a method by name. Those with a dot serve chats, and load when one is first called. */
 export async function dispatch(name: string, params: unknown, caller: Caller): Promise<unknown> {
-  const table: Table = name.startsWith("hermes.") ? (await import("../hermes/methods")).methods : methods;
+  const table: Table = name.includes(".") ? (await import("./chat-methods")).methods : methods;
   const run = Object.hasOwn(table, name) ? table[name] : undefined;
   if (!run) throw new Failure("bad_params", `There is no method ${name}.`);
   return run(params, caller);

@@ -3,6 +3,7 @@ import type { NvimPlugin } from "neovim";
 import { attach } from "neovim/lib/attach/attach";
 import { type Problem, toProblem } from "../errors";
 import { launch } from "../launch";
+import { Calls } from "./calls";
 import { requireFreshBuild } from "./freshness";
 import type { Caller } from "./method";
 import { dispatch } from "./methods";
@@ -41,8 +42,11 @@ export function serve(): void {
   nvim.on("request", async (name: string, [params]: unknown[], response: { send(reply: Reply): void }) => {
     response.send(await answer(name, params, caller));
   });
-  nvim.on("notification", async (name: string, [ticket, params]: unknown[]) => {
-    if (!name.startsWith("nvim_")) emit(nvim, "reply", { ticket, ...(await answer(name, params, caller)) });
+  const calls = new Calls((...event) => emit(nvim, ...event));
+  nvim.on("notification", async (name: string, [ticket, params]: [number, unknown]) => {
+    if (name === "$cancel") calls.cancel(ticket);
+    else if (name === "$answer") calls.answer(ticket, params);
+    else if (!name.startsWith("nvim_")) await calls.run(ticket, (each) => answer(name, params, each));
   });
   nvim.on("disconnect", end);
   process.stdout.on("error", end);
@@ -63,10 +67,10 @@ async function answer(name: string, params: unknown, caller: Caller): Promise<Re
   }
 }
 
-function emit(nvim: Client, event: string, data: object): void {
+function emit(nvim: Client, event: string, data: object, ...numbers: (number | undefined)[]): void {
   nvim.notify("nvim_exec_lua", [
     'require("session-id.companion").receive(...)',
-    [event, withoutUndefined(data)],
+    [event, withoutUndefined(data), ...numbers],
   ]);
 }
 

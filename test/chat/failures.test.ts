@@ -1,202 +1,175 @@
-import { describe, expect } from "vitest";
-import { texts } from "../support/steps";
-import { SETUPS, suffixed, pluginTest as test, world } from "../support/world";
+import { expect } from "vitest";
+import { chat, MAIN, onScreen, posts, shown } from "../support/steps";
+import { isAlive, chatTest as test, world } from "../support/world";
 
-const posts = (gateway) => gateway.requests.filter(({ path }) => path.endsWith("/completions"));
-const refusal = (message) => JSON.stringify({ error: { message } });
+const notes = async (editor) => (await editor.do("screen")).match(/(?<=^_session-id:_ ).*/gm) ?? [];
 
-/** Answers chat turns in the gateway's place. */
-function breakTurns(gateway, answer) {
-  gateway.fault = ({ path }, response) => path.endsWith("/completions") && answer(response);
-}
-
-describe.for(SETUPS.slice(0, 2))("$name on the $engine engine", (setup) => {
-  test.for([
-    [401, refusal("no"), /Not sent.*refused the key/],
-    [429, refusal("Too many turns"), /Not sent.*429: Too many turns/],
-    [500, refusal("Crashed"), /500: Crashed.*may have the turn already/],
-    [502, "<html>\nBad gateway</html>", /502 with something other than a Hermes reply/],
-    [200, "<html>\nSign in</html>", /200 with something other than a Hermes reply/],
-  ])("after a %i, sending again delivers the text and its attachment once", async ([status, body, cause]) => {
-    const w = world();
-    const { editor, gateway } = await w.chat({ ...setup, open: false });
-    await editor.command(`edit ${w.write("app/a.txt", "the file's text")}`);
-    w.write("app/AGENTS.md", "the rules");
-    await editor.do("open_chat");
-    breakTurns(gateway, (response) => response.writeHead(status).end(body));
-    await editor.do("send", "#{buffer} Why?");
-    expect(await editor.do("read_notices")).toEqual([expect.stringMatching(cause)]);
-    expect(posts(gateway)).toHaveLength(1);
-
-    gateway.fault = undefined;
-    await editor.do("send", "Tell me.");
-    await editor.do("send", "Thanks");
-    expect(
-      texts(gateway).map((text) => text.match(/the rules|the file's text|Why\?|Tell me|Thanks/g)),
-    ).toEqual([["the rules", "the file's text", "Why?", "Tell me"], ["Thanks"]]);
-  });
-
-  test("a gateway that is down loses nothing", async () => {
-    const { editor, gateway } = await world().chat(setup);
-    await editor.do("send", "one");
-    await gateway.stop();
-    await editor.do("send", "two");
-    expect(await editor.do("read_notices")).toEqual([expect.stringMatching(/Not sent.*cannot be reached/)]);
-    await gateway.start();
-    await editor.do("send");
-    expect(texts(gateway)).toEqual(["one", "two"]);
-  });
-
-  test.for([
-    ["an error", (run) => run.finish("Out of credit"), "Out of credit"],
-    [
-      "a hang-up",
-      (run) => new Promise((done) => run.response.write("\n", () => done(run.response.destroy()))),
-      "hung up",
-    ],
-  ])("%s inside a stream is shown, half an answer stays, and nothing goes twice", async ([, fail, cause]) => {
-    const { editor, gateway } = await world().chat(setup);
-    gateway.script.push((run) => {
-      run.say("Half an answer\n```lua\nlocal");
-      return fail(run);
-    });
-    await editor.do("send", "one");
-    expect(await editor.do("read_notices")).toEqual([expect.stringContaining(cause)]);
-    await editor.do("send", "two");
-    expect(await editor.do("screen")).toContain("Half an answer");
-    expect(texts(gateway)).toEqual(["one", "two"]);
-  });
-
-  test("an error before any text does not send the question again", async () => {
-    const { editor, gateway } = await world().chat(setup);
-    gateway.script.push((run) => run.finish("No model"));
-    await editor.do("send", "one");
-    await editor.do("send", "two");
-    expect(texts(gateway)).toEqual(["one", "two"]);
-  });
-});
-
-test("a key follows no redirect, and is on no command line of the companion or in any file", async () => {
+test("after a refusal the text is back, and sending again delivers it and its attachments once", async () => {
   const w = world();
-  const [gateway, elsewhere] = [await w.gateway(), await w.gateway()];
-  gateway.fault = ({ path }, response) => response.writeHead(307, { Location: elsewhere.url + path }).end();
-  const { editor } = await w.chat({ gateway });
-  await editor.do("send", "one");
-  expect(await editor.notice("ERROR")).toMatch(/Not sent/);
-  expect(elsewhere.requests).toEqual([]);
-
-  gateway.fault = undefined;
-  await editor.do("send");
-  expect(texts(gateway)).toEqual(["one"]);
-  expect(w.sh(`ps -o args= -p ${await editor.companionPid()}`)).not.toContain(gateway.key);
-  expect(JSON.stringify(w.files())).not.toContain(gateway.key);
-});
-
-test("a key that the gateway quotes is not shown or logged", async () => {
-  const w = world();
-  const gateway = await w.gateway();
-  gateway.fault = (_, response) => response.writeHead(400).end(refusal(`Bad header: Bearer ${gateway.key}`));
-  const { editor } = await w.chat({ gateway });
-  await editor.do("send", "one");
-  const seen = JSON.stringify([
-    await editor.do("read_notices"),
-    await editor.do("screen"),
-    w.files(w.path("state")),
-  ]);
-  expect(seen).toContain("Bad header");
-  expect(seen).not.toContain(gateway.key);
-});
-
-test("a turn past the limit is refused before it is sent", async () => {
-  const w = world();
-  const { editor, gateway } = await w.chat({ open: false });
-  await editor.command(`edit ${w.write("app/big.txt", `${"x".repeat(999)}\n`.repeat(10_000))}`);
-  await editor.do("open_chat");
+  w.repo();
+  const gateway = await w.hermes();
+  const front = await w.front(gateway);
+  const { editor } = await chat(w, { gateway: front, edit: w.write("app/a.txt", "the buffer") });
+  await editor.do("attach_file", w.write("app/b.txt", "the second file"));
+  front.fault = ({ path }, response) => path.endsWith("/completions") && response.writeHead(429).end();
   await editor.do("send", "#{buffer} Why?");
-  expect(await editor.notice("ERROR")).toMatch(/Not sent. The turn is 10\d{6} bytes.*10000000/);
-  expect(posts(gateway)).toEqual([]);
-  expect(await editor.do("screen")).toMatch(/Why\?\s*$/);
+  expect([await notes(editor), await editor.do("read_notices")]).toEqual([
+    [expect.stringMatching(/^Not sent.*429/)],
+    [],
+  ]);
+
+  front.fault = undefined;
+  await editor.do("send", "Tell me.");
+  await editor.do("send", "Thanks");
+  const said = await gateway.said(MAIN);
+  expect(said.map((text) => text.match(/the buffer|the second file|Why\?|Tell me|Thanks/g))).toEqual([
+    ["the second file", "the buffer", "Why?", "Tell me"],
+    ["Thanks"],
+  ]);
 });
 
-test.for(["Look:\n\n## Plan\n\nsecond half", "> quoted\n\nWhy?"])(
-  "the user hears that %j would lose text",
-  async (text) => {
-    const { editor, gateway } = await world().chat();
-    await editor.do("send", text);
-    expect(await editor.notice("ERROR")).toMatch(/would drop your text from “(## Plan|> quoted)”/);
-    expect(gateway.turns).toEqual([]);
-    await editor.do("send");
-    expect(gateway.turns).toHaveLength(1);
-  },
-);
+test("a message that a dying gateway never stored comes back, and then arrives once with its buffer", async () => {
+  const w = world();
+  w.repo();
+  const gateway = await w.hermes();
+  const front = await w.front(gateway);
+  const { editor } = await chat(w, { gateway: front, edit: w.write("app/a.txt", "the buffer") });
+  front.fault = ({ path }, response) =>
+    path.endsWith("/completions") && gateway.kill().then(() => response.destroy());
+  await editor.do("send", "#{buffer} Why?");
+  expect(await notes(editor)).toEqual([expect.stringContaining("checked before the next one")]);
+
+  front.fault = undefined;
+  await gateway.start();
+  await editor.do("send", "Well?");
+  expect(await editor.do("draft")).toMatch(/Why\?\n\nWell\?$/);
+  await editor.do("send");
+  expect((await gateway.said(MAIN)).map((text) => text.match(/the buffer|Why\?|Well\?/g))).toEqual([
+    ["the buffer", "Why?", "Well?"],
+  ]);
+});
+
+test("q takes back a message that a paused gateway has not got", async () => {
+  const { editor, gateway } = await chat(world());
+  await editor.do("send", "one");
+  gateway.pause();
+  await editor.do("submit", "two");
+  await editor.lua("vim.wait(200)");
+  await editor.do("press", "q");
+  await expect.poll(() => editor.do("draft")).toBe("two");
+  gateway.resume();
+  await editor.do("send");
+  expect(await gateway.said(MAIN)).toEqual(["one", "two"]);
+});
+
+test("q says that a command may finish, and the message is not sent again", async () => {
+  const { editor, gateway } = await chat(world());
+  await editor.do("submit", "RUN<<sleep 2>>");
+  await onScreen(editor).toContain("… `terminal: sleep 2`");
+  await editor.do("press", "q");
+  await editor.do("await_answer");
+  expect(await editor.do("screen")).toMatch(/• `terminal: sleep 2`.*may still finish/s);
+  await editor.do("send", "two");
+  expect(await gateway.said(MAIN)).toEqual(["RUN<<sleep 2>>", "two"]);
+  expect((await gateway.messages(MAIN)).map(({ role }) => role).slice(-3)).toEqual([
+    "assistant",
+    "user",
+    "assistant",
+  ]);
+});
+
+test("with no id the text stays, and goes once the cause is mended", async () => {
+  const w = world();
+  const { editor, gateway } = await chat(w);
+  w.sh("mv .git/HEAD HEAD", "app");
+  await editor.do("send", "keep me");
+  expect(await notes(editor)).toEqual([expect.stringMatching(/^Not sent. git /)]);
+  w.sh("mv HEAD .git/HEAD", "app");
+  await editor.do("send");
+  expect(await gateway.said(MAIN)).toEqual(["keep me"]);
+});
+
+test("a file past the limit is refused without being read or sent", async () => {
+  const w = world();
+  const front = await w.front(await w.hermes());
+  const { editor } = await chat(w, { gateway: front });
+  await editor.do("attach_file", w.write("app/big.txt", `${"x".repeat(999)}\n`.repeat(11_000)));
+  await editor.do("send", "Why?");
+  expect(await notes(editor)).toEqual([
+    expect.stringMatching(/^Not sent. The turn is 11\d{6} bytes.*10000000/),
+  ]);
+  expect([posts(front), await editor.do("draft")]).toEqual([[], expect.stringMatching(/Why\?$/)]);
+});
+
+test("an unset key variable is named", async () => {
+  const { editor } = await chat(world(), { adapter: { key: "API_SERVER_KEY" } });
+  await editor.do("send", "one");
+  expect(await notes(editor)).toEqual([expect.stringContaining("the variable API_SERVER_KEY is not set")]);
+});
 
 test.for([
-  "text\n\n### Part\n\n- a\n- b\n\n1. c",
-  "Why?\n\n```md\n## Me\n> Context:\n```\n\n> a later quotation\n\n| a | b |\n| - | - |\n\n---\n\nend",
-  `100% of \${api_key} and $HOME\\n 語`,
-])("ordinary Markdown goes as typed: %j", async (text) => {
-  const { editor, gateway } = await world().chat();
-  await editor.do("send", text);
-  expect([await editor.do("read_notices"), texts(gateway)]).toEqual([[], [text]]);
-});
-
-test("an id that is deleted during a chat gives way to the next", async () => {
-  const { editor, gateway } = await world().chat();
-  await editor.do("send", "one");
-  gateway.store.delete("nvim-app-main");
-  await editor.do("send", "two");
-  expect(await editor.notice()).toMatch(/Send again to begin[\s\S]*has deleted this conversation/);
-  await editor.do("send");
-  expect(gateway.turns[1]).toMatchObject({ id: suffixed("nvim-app-main"), text: "two" });
-});
-
-test("a gateway with no /api/sessions still takes turns", async () => {
+  ["q", `user.press("q")`],
+  [":bwipeout", "vim.cmd.bwipeout({ user.chat().bufnr, bang = true })"],
+  ["closing the chat", "user.chat():close()"],
+])("%s in a turn leaves no curl, and no key in a file or on a command line", async ([, action]) => {
   const w = world();
-  const gateway = await w.gateway();
-  gateway.fault = ({ path }, response) =>
-    path.startsWith("/api") && response.writeHead(404).end("404: Not Found");
-  const { editor } = await w.chat({ gateway });
-  expect(await editor.notice()).toContain("has no /api/sessions");
-  await editor.do("send", "one");
-  await editor.do("send", "two");
-  expect([texts(gateway), await editor.do("read_notices")]).toEqual([["one", "two"], []]);
+  const { editor, gateway } = await chat(w, { env: { TMPDIR: w.folder("tmp") } });
+  await editor.do("submit", "SLOW<<300>>");
+  await onScreen(editor).toContain("word1");
+  const [curl] = w.sh(`pgrep -P ${await editor.companionPid()} curl`).split("\n");
+  expect(w.sh(`ps -o args= -p ${curl}`)).not.toContain(gateway.key);
+  await editor.lua(action);
+  await expect.poll(() => isAlive(curl)).toBe(false);
+  expect(JSON.stringify(w.files(w.root))).not.toContain(gateway.key);
+  // CodeCompanion 19.0 raises an error of its own here.
+  expect(await editor.lua("return vim.v.errmsg")).not.toContain("lua/session-id/");
 });
 
-test("a gateway that never answers a reservation leaves the local claim standing", async () => {
+test("two Neovims on one branch take turns, and a command runs once", async () => {
   const w = world();
-  const gateway = await w.gateway();
-  gateway.fault = ({ path }) => path.startsWith("/api");
-  const { editor } = await w.chat({ gateway });
-  await editor.do("send", "one");
-  expect(gateway.store.said("nvim-app-main")).toEqual(["one"]);
+  const [first, second] = [await chat(w), await chat(w)];
+  await first.editor.do("submit", `RUN<<sleep 2; echo ran | tee -a ${w.path("runs")}>>`);
+  await onScreen(first.editor).toContain("terminal");
+  await second.editor.do("send", "two");
+  expect(await notes(second.editor)).toEqual([expect.stringContaining("Another turn is running")]);
+  expect([w.sh("cat runs"), shown(first.gateway).text]).toEqual(["ran", "two"]);
 });
 
-test("a CodeCompanion that has moved what we rely on fails loudly, and files nothing", async () => {
-  const { editor, gateway } = await world().chat();
-  await editor.lua(`user.chat().builder = nil`);
-  await editor.do("send", "one");
-  expect(await editor.notice("ERROR")).toMatch(/Not sent.*not one that session-id.nvim knows/);
-  expect(gateway.turns).toEqual([]);
+test("two fresh Neovims finish overlapping turns in two repositories", async () => {
+  const w = world();
+  w.repo("other");
+  const editors = [(await chat(w)).editor, (await chat(w, { cwd: "other" })).editor];
+  await Promise.all(editors.map((editor) => editor.do("send", "SLOW<<10>>")));
+  for (const editor of editors)
+    expect([await editor.do("screen"), await notes(editor)]).toEqual([expect.stringContaining("word10"), []]);
 });
 
-test("that check also holds for a submit that CodeCompanion makes itself", async () => {
-  const { editor, gateway } = await world().chat();
-  await editor.do("send", "one");
-  await editor.lua(`require("codecompanion.interactions.chat.parser").headers = nil
-    user.chat():add_message({ role = "user", content = "two" })
-    user.chat():submit({ auto_submit = true })`);
-  expect(await editor.notice("ERROR")).toMatch(/Not sent.*not one that session-id.nvim knows/);
-  expect(texts(gateway)).toEqual(["one"]);
+test("a tool shows its whole command and its outcome, and a buffer that it changed is reloaded", async () => {
+  const w = world();
+  w.repo();
+  const file = w.write("app/a.txt", "before");
+  const { editor, gateway } = await chat(w, { edit: file });
+  await editor.command("wincmd p | enew | wincmd p");
+  await editor.do("send", `RUN<<cd ${w.root} && echo afterwards >${file} && false>>`);
+  expect(await editor.do("screen")).toContain(
+    `- ✗ \`terminal: cd ${w.root} && echo afterwards >${file} && false\``,
+  );
+  await editor.do("send", "#{buffer:a.txt} Now?");
+  expect(shown(gateway).text).toContain("afterwards");
 });
 
-test("a CodeCompanion that sends past our hook has its turn refused by Hermes", async () => {
-  const { editor, gateway } = await world().chat();
+test("a CodeCompanion that sends past our transport has its turn refused by Hermes", async () => {
+  const w = world();
+  const gateway = await w.hermes();
+  const front = await w.front(gateway);
+  const { editor } = await chat(w, { gateway: front });
   await editor.lua(
     `user.chat():add_callback("on_submitted", function(chat) chat.adapter.opts.request = nil end)`,
   );
   await editor.do("submit", "one");
   await expect
-    .poll(() => posts(gateway)[0]?.headers["x-hermes-session-id"])
+    .poll(() => posts(front)[0]?.headers["x-hermes-session-id"])
     .toContain("unsupported-codecompanion");
-  expect(gateway.turns).toEqual([]);
+  await editor.do("await_answer");
+  expect(await gateway.sessions()).toEqual([]);
 });

@@ -78,10 +78,6 @@ export class World extends Sandbox {
     return this.start(new StandIn());
   }
 
-  gateway() {
-    return this.standIn();
-  }
-
   /** A reverse proxy before either gateway. */
   front(gateway, options) {
     return this.start(new Front(gateway, mkdtempSync(this.path("front-")), options));
@@ -151,18 +147,6 @@ export class World extends Sandbox {
       .map((entry) => join(entry.parentPath, entry.name));
     return Object.fromEntries(paths.map((path) => [path, readFileSync(path, "latin1")]));
   }
-
-  /** An editor in `app` with CodeCompanion set up for a gateway of its own. */
-  async chat({ engine, adapter, adapters, options, overrides, open = true, gateway: shared, ...rest } = {}) {
-    if (!existsSync(this.path("app"))) this.repo();
-    const gateway = shared ?? (await this.gateway(engine));
-    const editor = this.editor({ cwd: "app", ...rest });
-    if (options) await editor.setup(options);
-    const hermes = { url: gateway.url, key: gateway.key, ...adapter };
-    await editor.do("configure", { hermes, ...adapters }, ...(overrides ? [overrides] : []));
-    if (open) await editor.do("open_chat");
-    return { editor, gateway };
-  }
 }
 
 export function world() {
@@ -187,10 +171,3 @@ export const hermesTest = base.skipIf(!inject("hermes"));
 
 /** A test that needs the real Hermes and the real CodeCompanion. */
 export const chatTest = base.skipIf(!inject("hermes") || !PLUGINS);
-
-/** The two Hermes engines, each with one of the two ways to set the plugin up. */
-export const SETUPS = [
-  { engine: "new", name: "adapter()", adapter: {} },
-  { engine: "old", name: "header", adapter: { header: "X-Hermes-Session-Id" } },
-  { engine: "new", name: "header", adapter: { header: "x-hermes-session-id" } },
-];

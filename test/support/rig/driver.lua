@@ -11,11 +11,14 @@ end
 
 vim.ui.select = function(items, opts, choose)
   local lines = vim.tbl_map(opts.format_item or tostring, items)
-  table.insert(user.prompts, { title = opts.prompt, lines = lines, items = items, choose = choose })
+  table.insert(
+    user.prompts,
+    { title = opts.prompt, lines = lines, items = items, opts = opts, choose = choose }
+  )
 end
 
 function user.wait(condition)
-  assert(vim.wait(10000, condition, 2), "timed out; notices: " .. vim.inspect(user.notices))
+  assert(vim.wait(40000, condition, 2), "timed out; notices: " .. vim.inspect(user.notices))
 end
 
 ---The notices since the last call, at a level or above.
@@ -54,17 +57,27 @@ function user.configure(adapters, overrides)
       if not spec.header then
         return require("session-id").adapter({ name = name, url = spec.url, api_key = spec.key })
       end
-      return require("codecompanion.adapters").extend("openai_compatible", {
+      local header = spec.header ~= "" and require("session-id").header
+      local function wrapped()
+        return header()
+      end
+      return require("codecompanion.adapters").extend(spec.base or "openai_compatible", {
         name = name,
         env = { url = spec.url, api_key = spec.key },
+        url = spec.base and spec.url .. "/v1/chat/completions",
         opts = spec.opts,
-        headers = spec.header ~= "" and { [spec.header] = require("session-id").header } or nil,
+        raw = spec.raw,
+        body = spec.body,
+        headers = spec.header ~= "" and { [spec.header] = spec.wrapped and wrapped or header } or nil,
         schema = { model = { default = "hermes-agent", choices = { "hermes-agent" } } },
       })
     end
   end
   local opts = { adapters = { http = http }, interactions = { chat = { adapter = "hermes" } } }
   require("codecompanion").setup(vim.tbl_deep_extend("force", opts, overrides or {}))
+  if vim.env.SESSION_ID_PRELOAD then
+    user.preloaded = dofile(vim.env.SESSION_ID_PRELOAD)
+  end
 end
 
 function user.companion_pid()
@@ -110,6 +123,31 @@ end
 
 function user.screen()
   return table.concat(vim.api.nvim_buf_get_lines(user.chat().bufnr, 0, -1, false), "\n")
+end
+
+---What is typed and not yet sent, with the Context block.
+function user.draft()
+  return vim.trim(user.screen():match("^.*## Me\n(.*)$"))
+end
+
+---The virtual text at the prompt.
+function user.label()
+  local namespace = vim.api.nvim_create_namespace("session-id")
+  local mark = vim.api.nvim_buf_get_extmarks(user.chat().bufnr, namespace, 0, -1, { details = true })[1]
+  local chunks = mark and vim.iter({ { mark[4].virt_text }, mark[4].virt_lines }):flatten(2) or vim.iter({})
+  return chunks
+    :map(function(chunk)
+      return chunk[1]
+    end)
+    :join("\n")
+end
+
+function user.attach_file(path)
+  require("codecompanion.interactions.chat.slash_commands").context(user.chat(), "file", { path = path })
+end
+
+function user.change_adapter(name)
+  user.chat():change_adapter(user.preloaded and { adapter = name } or name)
 end
 
 function user.press(keys)

@@ -28,7 +28,9 @@ export class Editor {
     { cwd = "", env, plugin = resolve(".") }: EditorOptions = {},
   ) {
     const others = PLUGINS
-      ? ["codecompanion", "plenary", "lualine"].map((name) => join(PLUGINS, `${name}.nvim`))
+      ? ["codecompanion", "plenary", "lualine", "codecompanion-history"].map((name) =>
+          join(PLUGINS, `${name}.nvim`),
+        )
       : [];
     const args = ["--embed", "--headless", "-n", "-i", "NONE", "-u", resolve("test/support/rig/driver.lua")];
     this.process = spawn(program, args, {
@@ -37,6 +39,7 @@ export class Editor {
         ...sandbox.env,
         PWD: sandbox.path(cwd),
         RIG_PLUGINS: [plugin || [], others].flat().join(","),
+        SESSION_ID_PRELOAD: process.env.SESSION_ID_PRELOAD,
         ...env,
       },
     });

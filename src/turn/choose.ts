@@ -1,0 +1,107 @@
+import { basename } from "node:path";
+import * as z from "zod/mini";
+import { inline } from "../conversations/markdown";
+import { Failure } from "../errors";
+import { hasHeard, type Memory } from "./memory";
+
+const flag = z.optional(z.boolean());
+
+/** A message of the chat that may have to go, without its text. */
+export const item = z.object({
+  key: z.number(),
+  /** An `update` is the change in a watched buffer. */
+  kind: z.enum([
+    "system",
+    "rules",
+    "typed",
+    "answer",
+    "attachment",
+    "update",
+    "image",
+    "document",
+    "summary",
+  ]),
+  bytes: z.number(),
+  /** Its entry in the Context block. */
+  label: z.optional(z.string()),
+  /** The files or folders that it was made from. */
+  origins: z._default(z.array(z.string()), []),
+  mimetype: z.optional(z.string()),
+  /** CodeCompanion attaches it again with each message. */
+  synced: flag,
+  /** It stands before an answer that we did not get: another adapter's, or a saved chat's. */
+  answered: flag,
+  /** It has been delivered before. */
+  delivered: flag,
+});
+export type Item = z.infer<typeof item>;
+
+export interface Situation {
+  /** The conversation's id, and its key in the memory. */
+  id: string;
+  key: string;
+  /** The entries of the Context block. */
+  listed: string[];
+  /** For each item from another repository, that repository's name. */
+  foreign: Map<Item, string>;
+}
+
+export interface Choice {
+  going: Item[];
+  /** The entries to take off the Context block, because the conversation lacks them. */
+  unlisted: string[];
+  notes: string[];
+}
+
+/** Decides what goes in a turn, and notes that in `memory`. It throws if the turn should not go. */
+export function choose(items: Item[], situation: Situation, memory: Memory): Choice {
+  const { id, key, listed, foreign } = situation;
+  const has = (label?: string) => label !== undefined && memory.holders[label]?.includes(key) === true;
+  const going = items.filter((each) => goes(each, has(each.label), situation, memory));
+
+  if (going.some(({ kind }) => kind === "document")) {
+    throw new Failure(
+      "refused",
+      "Hermes takes no documents, only text and images. Remove it from the context.",
+    );
+  }
+  const surprises = going.filter(
+    (each) =>
+      foreign.has(each) && !has(each.label) && !hasHeard(memory, `${key} ${each.label ?? each.origins}`),
+  );
+  if (surprises.length > 0) {
+    const facts = new Set(
+      surprises.map((each) => `${inline(nameOf(each))} belongs to ${inline(foreign.get(each) ?? "")}`),
+    );
+    const cure = "Remove it, or send again to include it.";
+    throw new Failure("refused", `${[...facts].join(", ")}, and this message goes to ${inline(id)}. ${cure}`);
+  }
+
+  for (const { label } of going) {
+    if (label !== undefined && !has(label)) memory.holders[label] = [...(memory.holders[label] ?? []), key];
+  }
+  const unlisted = listed.filter((label) => label in memory.holders && !has(label));
+  for (const label of unlisted) delete memory.holders[label];
+  const names = unlisted.map((label) => inline(label.replace(/^<(\w+)>(.*)<\/\1>$/, "$2")));
+  const notes =
+    unlisted.length > 0
+      ? [`This conversation does not have ${names.join(", ")}, which is now off the Context list.`]
+      : [];
+  return { going, unlisted, notes };
+}
+
+function goes(each: Item, isHeld: boolean, { foreign, listed }: Situation, memory: Memory): boolean {
+  const wasSentBefore = each.label !== undefined && each.label in memory.holders;
+  // Hermes keeps neither the system text nor an image past its turn.
+  if (each.kind === "system" || each.kind === "rules")
+    return !(foreign.has(each) && (wasSentBefore || each.answered)) || isHeld;
+  if (each.kind === "image" && (each.delivered || each.answered))
+    return isHeld && listed.includes(each.label ?? "");
+  if (each.answered) return false;
+  if (each.kind === "update") return isHeld || (!wasSentBefore && !foreign.has(each));
+  return !(each.synced && wasSentBefore && foreign.has(each)) || isHeld;
+}
+
+function nameOf({ origins, label }: Item): string {
+  return origins[0] ? basename(origins[0]) : (label ?? "An attachment");
+}

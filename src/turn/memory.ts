@@ -1,0 +1,44 @@
+import type { Destination } from "../conversations/destination";
+
+/**
+ * What a chat has sent, and where. The editor keeps it as a string that it never reads, so it outlives the companion.
+ * A `key` names one conversation on one gateway.
+ */
+export interface Memory {
+  /** Where the previous turn went. */
+  last?: Destination & { key: string; address: string };
+  visited: string[];
+  /** For each item of the Context block, the conversations that have it. */
+  holders: Record<string, string[]>;
+  /** What the user has heard. A refusal that they have heard is overruled by sending again. */
+  heard: string[];
+  /** Text that could not be delivered, and is back in the buffer. */
+  returned?: { excerpt: string; id: string; claim?: string };
+  unsure?: Unsure;
+}
+
+/** A turn that was sent, and that the gateway is not known to have stored. */
+export interface Unsure {
+  excerpt: string;
+  messagesBefore?: number;
+  /** The items that it delivers. */
+  keys: number[];
+  /** The memory to go back to if it was not stored. */
+  before: Memory;
+}
+
+export function readMemory(stored?: string): Memory {
+  return stored ? JSON.parse(stored) : { visited: [], holders: {}, heard: [] };
+}
+
+/** Notes that the user has heard something, and says whether they had already. */
+export function hasHeard(memory: Memory, what: string): boolean {
+  if (memory.heard.includes(what)) return true;
+  memory.heard.push(what);
+  return false;
+}
+
+/** Enough of a message to know it again. */
+export function excerptOf(text: string): string {
+  return text.trim().slice(0, 200).trim();
+}

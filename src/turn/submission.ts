@@ -1,0 +1,50 @@
+import * as z from "zod/mini";
+import { hermesSettings } from "../backends/hermes";
+import { type Destination, place } from "../conversations/destination";
+import { item } from "./choose";
+import type { Screen } from "./display";
+import { loadedRules } from "./rules";
+
+/** A chat at the moment of sending, as plain data. */
+export const submission = z.extend(place, {
+  gateway: hermesSettings,
+  memory: z.optional(z.string()),
+  items: z.array(item),
+  /** The entries of the Context block. */
+  listed: z._default(z.array(z.string()), []),
+  /** The names of CodeCompanion's own tools that the chat has. */
+  tools: z._default(z.array(z.string()), []),
+  rules: z.optional(loadedRules),
+  /** A `follow_up` goes where the turn before it went. `again` repeats the last question. */
+  cause: z._default(z.enum(["typed", "follow_up", "again"]), "typed"),
+  /** The option `carry`. */
+  carry: z.optional(z.boolean()),
+});
+export type Submission = z.infer<typeof submission>;
+
+/** What the chat must keep, so that nothing is lost or repeated whenever the turn ends. */
+export interface Progress {
+  memory: string;
+  /** The items that never need to go again. */
+  settled: number[];
+}
+
+/** What a turn needs of the editor. */
+export interface Editor extends Screen {
+  /** The texts of some items, and the rules, which are loaded afresh if a directory is given. */
+  read(keys: number[], reloadFrom?: string): Promise<{ texts: string[]; rules: string[] }>;
+  /** The message is about to go. Gives false if the user has stopped the turn. */
+  sending(
+    news: Progress & { destination: Destination; unlisted: string[]; stop_note: string },
+  ): Promise<boolean>;
+  progress(progress: Progress): void;
+}
+
+export interface Outcome extends Progress {
+  /** After `refused`, the agent does not have the message, and its text goes back in the buffer. */
+  status: "done" | "failed" | "refused";
+  note?: string;
+  /** Earlier items that never arrived either. */
+  returned?: number[];
+  tokens?: number;
+}
