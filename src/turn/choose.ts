@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import * as z from "zod/mini";
 import { inline } from "../conversations/markdown";
 import { Failure } from "../errors";
-import { hasHeard, type Memory } from "./memory";
+import type { Memory } from "./memory";
 
 const flag = z.optional(z.boolean());
 
@@ -57,7 +57,18 @@ export interface Choice {
 export function choose(items: Item[], situation: Situation, memory: Memory): Choice {
   const { id, key, listed, foreign } = situation;
   const has = (label?: string) => label !== undefined && memory.holders[label]?.includes(key) === true;
-  const going = items.filter((each) => goes(each, has(each.label), situation, memory));
+  // Two repositories' files can have one label, so the user's consent is to the file itself.
+  const consent = (each: Item) => `${key} ${each.origins}`;
+  const mayGo = (each: Item) => !foreign.has(each) || memory.heard.includes(consent(each));
+  const going = items.filter((each) => {
+    const wasSent = each.label !== undefined && each.label in memory.holders;
+    return goes(each, {
+      wasSent,
+      isHeld: has(each.label),
+      mayGo: mayGo(each),
+      isListed: listed.includes(each.label ?? ""),
+    });
+  });
 
   if (going.some(({ kind }) => kind === "document")) {
     throw new Failure(
@@ -65,11 +76,9 @@ export function choose(items: Item[], situation: Situation, memory: Memory): Cho
       "Hermes takes no documents, only text and images. Remove it from the context.",
     );
   }
-  const surprises = going.filter(
-    (each) =>
-      foreign.has(each) && !has(each.label) && !hasHeard(memory, `${key} ${each.label ?? each.origins}`),
-  );
+  const surprises = going.filter((each) => !mayGo(each));
   if (surprises.length > 0) {
+    memory.heard.push(...surprises.map(consent));
     const facts = new Set(
       surprises.map((each) => `${inline(nameOf(each))} belongs to ${inline(foreign.get(each) ?? "")}`),
     );
@@ -90,16 +99,15 @@ export function choose(items: Item[], situation: Situation, memory: Memory): Cho
   return { going, unlisted, notes };
 }
 
-function goes(each: Item, isHeld: boolean, { foreign, listed }: Situation, memory: Memory): boolean {
-  const wasSentBefore = each.label !== undefined && each.label in memory.holders;
+/** What comes by itself is held back where it does not belong. What the user attached goes, or is asked about. */
+function goes(each: Item, facts: Record<"wasSent" | "isHeld" | "mayGo" | "isListed", boolean>): boolean {
+  const { wasSent, isHeld, mayGo, isListed } = facts;
   // Hermes keeps neither the system text nor an image past its turn.
-  if (each.kind === "system" || each.kind === "rules")
-    return !(foreign.has(each) && (wasSentBefore || each.answered)) || isHeld;
-  if (each.kind === "image" && (each.delivered || each.answered))
-    return isHeld && listed.includes(each.label ?? "");
+  if (each.kind === "system" || each.kind === "rules") return mayGo || !(wasSent || each.answered);
+  if (each.kind === "image" && (each.delivered || each.answered)) return isHeld && isListed && mayGo;
   if (each.answered) return false;
-  if (each.kind === "update") return isHeld || (!wasSentBefore && !foreign.has(each));
-  return !(each.synced && wasSentBefore && foreign.has(each)) || isHeld;
+  if (each.kind === "update") return mayGo && (isHeld || !wasSent);
+  return mayGo || !(each.synced && wasSent);
 }
 
 function nameOf({ origins, label }: Item): string {

@@ -298,7 +298,9 @@ local function item_of(chat, message)
   local context = message.context or {}
   return vim.iter(chat.context_items):find(function(item)
     -- A synced file is named anew each time, relative to the current directory.
-    return item.id == context.id or (item.path and item.path == context.path and (item.opts or {}).sync_all)
+    local path = (item.opts or {}).sync_all
+      and (item.path or vim.fn.expand(("#%d:p"):format(item.bufnr or -1)))
+    return item.id == context.id or (path and path == context.path)
   end) or {}
 end
 
