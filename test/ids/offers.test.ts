@@ -28,6 +28,7 @@ test.for([
     change: "git switch main; git branch -D old; git switch -c new $(git rev-parse HEAD)",
   },
   { name: "a corrected remote", origin: U, change: "git remote set-url origin https://example.org/team/ap" },
+  { name: "an origin that becomes upstream", origin: U, change: "git remote rename origin upstream" },
   { name: "a removed remote", origin: U, change: "git remote remove origin" },
   {
     name: "a removed remote and a rename",

@@ -594,6 +594,35 @@ const combinations = {
       Array(3).fill(expect.stringContaining("not valid UTF-8")),
     ];
   },
+  "renamed where the id was never used": async (w) => {
+    await idsOf(w, U);
+    w.sh("rm -rf clone-0");
+    await w.after(`git remote add origin ${U}; git switch -c topic`);
+    return [await w.after("git branch -m main trunk; git switch trunk"), "nvim-app-trunk"];
+  },
+  "renamed, the other clone unmounted": async (w) => [
+    await renamedInOneClone(
+      w,
+      `rm -rf clone-0; sed -i.tmp 's/"device":[0-9]*/"device":0/g' ${w.registry}/ids/*`,
+      "clone-1",
+    ),
+    ["nvim-app-experiment", "nvim-app-experiment"],
+  ],
+  "copied, with no rename": async (w) => [
+    await through(w, "git branch -c twin; git switch twin", "git switch main"),
+    [MAIN, "nvim-app-twin", MAIN],
+  ],
+  "reftable, renamed over a renamed one": async (w, skip) => {
+    w.useNewGit(skip);
+    w.sh(`rm -rf .git; git init --ref-format=reftable; ${COMMIT}`, "app");
+    const ids = await through(
+      w,
+      "git branch -m y; git branch -m z",
+      `git switch -c y; ${COMMIT}`,
+      "git branch -M z",
+    );
+    return [pattern(ids), "aabb"];
+  },
   "a rebase in a worktree": async (w) => [
     [
       await w.after(
