@@ -8,7 +8,7 @@ import { onDisk, reposAt, sightingIn } from "./places";
 import { type Claim, type Clone, remember } from "./records";
 import { claimAcrossRemotes } from "./remotes";
 import type { Transaction } from "./transaction";
-import { noteUnlogged, unloggedName } from "./unlogged";
+import { noteUnlogged, unloggedRenames, worktreeOf } from "./unlogged";
 
 const MAX_USED = 32;
 
@@ -26,10 +26,15 @@ export async function followRenames(transaction: Transaction, work: Work, checko
     await apply(transaction, work, checkout, clone, newRenames(transaction, work, disk, histories));
     clone.applied = marksOf(histories);
   }
-  if (branch && !claimOf(transaction, work)) {
-    const from = await unloggedName(transaction, clone.unlogged, branch.name, location);
-    if (from) await apply(transaction, work, checkout, clone, new Map([[from, branch.name]]));
-  }
+  // Each other worktree takes a git process, so they are asked only before a new id is made.
+  const isNew = !claimOf(transaction, work);
+  const suspects = clone.unlogged.filter((other) =>
+    other.worktree === worktreeOf(location) ? other.branch !== branch?.name : isNew,
+  );
+  const found = [...(await unloggedRenames(transaction, suspects, location))];
+  const unclaimed = found.filter(([, to]) => !claimOf(transaction, onBranch(work, to)));
+  await apply(transaction, work, checkout, clone, new Map(unclaimed));
+
   const unlogged = noteUnlogged(clone.unlogged, checkout, location);
   transaction.write("clones", key, { ...clone, stamp, unlogged });
 }

@@ -2,7 +2,7 @@ import { join, relative } from "node:path";
 import type { Checkout } from "../workspace/git/checkout";
 import { readBranch } from "../workspace/git/head";
 import type { Location } from "../workspace/git/locate";
-import { branchNames, readHeadLog, renamesOf } from "../workspace/git/reflog";
+import { branchNames, type Entry, readHeadLog, renamesOf, switchIn } from "../workspace/git/reflog";
 import { type Clone, remember } from "./records";
 import type { Transaction } from "./transaction";
 
@@ -11,35 +11,46 @@ import type { Transaction } from "./transaction";
 
 type Unlogged = Clone["unlogged"];
 
+export function worktreeOf({ commonDir, gitDir }: Location): string {
+  return relative(commonDir, gitDir);
+}
+
 export function noteUnlogged(unlogged: Unlogged, { branch }: Checkout, location: Location): Unlogged {
-  const worktree = relative(location.commonDir, location.gitDir);
+  const worktree = worktreeOf(location);
   const isHere = (other: Unlogged[number]) => other.worktree === worktree;
   if (!branch?.unlogged) return unlogged.filter((other) => !isHere(other));
   return remember(unlogged, { worktree, branch: branch.name, unborn: branch.unlogged.unborn }, isHere);
 }
 
-/** What the branch `name` was called when it had no reflog, if that is sure. */
-export async function unloggedName(
+/** The renames of these worktrees' branches, where they are sure. */
+export async function unloggedRenames(
   { evidence }: Transaction,
   unlogged: Unlogged,
-  name: string,
   { commonDir, site: here }: Location,
-): Promise<string | undefined> {
+): Promise<Map<string, string>> {
+  const renames = new Map<string, string>();
   for (const { worktree, branch, unborn } of unlogged) {
     const gitDir = join(commonDir, worktree);
-    if (branch === name || !evidence.exists(gitDir)) continue;
+    if (!evidence.exists(gitDir)) continue;
     const site = { cwd: gitDir, gitDir };
     const now = await readBranch({ root: gitDir, gitDir, commonDir, site }, evidence).catch(() => undefined);
-    if (now?.name !== name) continue;
+    if (!now || now.name === branch) continue;
 
     const log = await readHeadLog(site, gitDir);
-    const lastSwitch = log.findLastIndex(({ message }) => message.startsWith("checkout: "));
-    if (renamesOf(name, log.slice(lastSwitch + 1)).some(({ from }) => from === branch)) return branch;
-
-    // Before the first commit not even that log has a line. But a switch away would have left one.
-    if (!unborn || (log.length === 0 && !now.unlogged?.unborn)) continue;
-    const left = log.some(({ message }) => message.startsWith(`checkout: moving from ${branch} to `));
-    if (!left && !(await branchNames(here)).has(branch)) return branch;
+    const sinceSwitch = log.slice(log.findLastIndex(switchIn) + 1);
+    if (renamesOf(now.name, sinceSwitch).some(({ from }) => from === branch)) {
+      renames.set(branch, now.name);
+    } else if (unborn && !log.some((entry) => switchIn(entry)?.from === branch)) {
+      // Before the first commit not even that log has a line. But a switch away would have left one.
+      const name = now.unlogged?.unborn ? now.name : nameAtFirstCommit(log, now.name);
+      const names = await branchNames(here);
+      if (name && names.has(name) && !names.has(branch)) renames.set(branch, name);
+    }
   }
-  return undefined;
+  return renames;
+}
+
+function nameAtFirstCommit(log: Entry[], current: string): string | undefined {
+  const first = log.findLastIndex(({ message }) => /^(commit \(initial\)|initial pull)/.test(message));
+  return first < 0 ? undefined : (log.slice(first).map(switchIn).find(Boolean)?.from ?? current);
 }

@@ -552,6 +552,34 @@ const combinations = {
     w.sh(`git remote add origin ${U}`, "app");
     return [await through(w, "git remote set-url origin work:team/app; git branch -m trunk"), [MAIN, MAIN]];
   },
+  "unborn, renamed, and then left": async (w) => {
+    w.sh("rm -rf .git; git init -b master", "app");
+    return [
+      pattern(await through(w, `git branch -M main; ${COMMIT}; git switch -c topic`, "git switch main")),
+      "aba",
+    ];
+  },
+  "unborn and renamed, under reftable": async (w, skip) => {
+    w.useNewGit(skip);
+    w.env.GIT_DEFAULT_REF_FORMAT = "reftable";
+    return rows["renamed-unborn"](w);
+  },
+  "an orphan, renamed": async (w) => [
+    pattern(
+      await through(
+        w,
+        "git switch --orphan x",
+        "git branch -m y",
+        `git branch -m z; ${COMMIT}; git switch -c topic`,
+        "git switch z",
+      ),
+    ),
+    "abbcb",
+  ],
+  "an orphan that is given up": async (w) => [
+    [await w.after("git switch --orphan x"), await w.after("git switch main")],
+    ["nvim-app-x", MAIN],
+  ],
   "an unborn branch that is left and deleted": async (w) => {
     w.sh("rm -rf .git; git init", "app");
     return [await through(w, `${COMMIT}; git switch -c topic; git branch -D main`), [MAIN, TOPIC]];

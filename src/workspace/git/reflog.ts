@@ -85,10 +85,14 @@ export async function madeFrom(
   const start = creation?.message.slice(CREATED.length).replace(/^refs\/heads\//, "");
   // A commit's hash is how a deleted branch is brought back.
   if (!creation || !start || creation.commit.startsWith(start)) return undefined;
-  const arrival = (await readHeadLog(site, gitDir)).find(
-    ({ at, message }) => at >= creation.at && SWITCH.exec(message)?.[2] === branch,
-  );
-  return [start, ...(SWITCH.exec(arrival?.message ?? "")?.slice(1, 2) ?? [])];
+  const switches = (await readHeadLog(site, gitDir)).filter(({ at }) => at >= creation.at).map(switchIn);
+  const left = switches.find((found) => found?.to === branch)?.from;
+  return left ? [start, left] : [start];
+}
+
+export function switchIn({ message }: Entry): { from: string; to: string } | undefined {
+  const [, from, to] = SWITCH.exec(message) ?? [];
+  return from && to ? { from, to } : undefined;
 }
 
 /** Follows a name back through a log. Under reftable, `branch -M` mixes in the lines of the branch that it replaced. */
