@@ -51,7 +51,8 @@ export class Survey {
     const gitDir = findAgain(this.transaction, sighting)?.gitDir;
     if (!gitDir) return !isMounted(sighting);
     const there = await readCheckout(gitDir, this.transaction.evidence);
-    const repos = [repoOf(there), formerRepoOf(there), ...otherSpellings(this.transaction, there)];
+    const repos = [repoOf(there), ...otherSpellings(this.transaction, there)];
+    if (sighting.format1) repos.push(formerRepoOf(there));
     return (
       repos.some((repo) => owners.includes(keyOf({ ...work, repo }))) &&
       this.has(gitDir, branchIn(work) ?? "")

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Checkout } from "../workspace/git/checkout";
 import { diskId } from "../workspace/git/disk";
-import type { Work } from "../workspace/identity/work";
+import { keyOf, type Work } from "../workspace/identity/work";
 import { type Claim, remember, type Sighting, type Stored } from "./records";
 import type { Transaction } from "./transaction";
 
@@ -36,7 +36,9 @@ export function withSighting(claim: Claim, work: Work, checkout: Checkout): Clai
   if (checkout.given) return claim;
   const here = sightingOf(work, checkout);
   const isHere = ({ disk }: Sighting) => disk === here.disk;
-  const sighting = { ...here, format1: claim.sightings.find(isHere)?.format1 };
+  // Once the claim has this work's present name, the name that format 1 gave it counts for nothing.
+  const format1 = claim.owners.includes(keyOf(work)) ? undefined : claim.sightings.find(isHere)?.format1;
+  const sighting = { ...here, format1 };
   return { ...claim, sightings: remember(claim.sightings, sighting, isHere) };
 }
 

@@ -532,6 +532,10 @@ const combinations = {
     await renamedInOneClone(w, "git -C clone-0 remote set-url origin https://example.org/me/shop"),
     [MAIN, "nvim-shop-main"],
   ],
+  "renamed, the other's origin now a library": async (w) => [
+    await renamedInOneClone(w, "git -C clone-0 remote rename origin library"),
+    [MAIN, "nvim-clone-0-main"],
+  ],
   "renamed in both clones": async (w) => [
     await renamedInOneClone(w, "git -C clone-0 branch -m experiment"),
     [MAIN, MAIN],

@@ -154,6 +154,13 @@ test("only the subfolder that format 1 knew keeps its id, in another system's ch
   });
 });
 
+test("once a checkout has been asked, the rules of format 1 no longer apply to it", async () => {
+  const { w } = used(1);
+  await ask(w);
+  w.sh("git remote rename origin upstream", "app");
+  expect((await ask(w)).claim.id).toEqual(suffixed("nvim-app-main"));
+});
+
 test("a fresh conversation parts two repositories that format 1 took for one", async () => {
   const { w, ids } = used(1);
   const { claim, work } = await ask(w, "twin-b");
