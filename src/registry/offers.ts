@@ -1,5 +1,5 @@
 import type { Checkout } from "../workspace/git/checkout";
-import { madeFrom, readHistories } from "../workspace/git/reflog";
+import { madeFrom, readHeadLog, readHistories, renamesOf } from "../workspace/git/reflog";
 import { plainId } from "../workspace/identity/candidates";
 import { branchIn, onBranch, type Work } from "../workspace/identity/work";
 import { claimOf } from "./claims";
@@ -63,9 +63,13 @@ function claimsAt(transaction: Transaction, place: string, work: Work, checkout:
 /** Claims on the names that this branch has had, which did not follow it. */
 async function underFormerNames(transaction: Transaction, work: Work, checkout: Checkout): Promise<Claim[]> {
   const { location } = checkout;
-  if (!location || branchIn(work) === undefined) return [];
+  const name = branchIn(work);
+  if (!location || name === undefined) return [];
   const histories = await readHistories(location.site, location.commonDir);
-  const renames = histories.find(({ branch }) => branch === branchIn(work))?.renames ?? [];
+  // A rename in a bare store is only in the worktree's log.
+  const renames =
+    histories.find(({ branch }) => branch === name)?.renames ??
+    renamesOf(name, await readHeadLog(location.site, location.gitDir));
   return renames.toReversed().flatMap(({ from }) => {
     const former = onBranch(work, from);
     const moved = [atPath, byName].flatMap((place) =>

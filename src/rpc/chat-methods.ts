@@ -68,10 +68,10 @@ export const methods = {
     ...new Set(scan("ids").flatMap(({ bindings }) => bindings.map(({ name }) => name))),
   ]),
 
-  "conversations.new": method(
-    z.object({ query }),
-    async ({ query }) => renew((await take(query)).claim.id).id,
-  ),
+  "conversations.new": method(z.object({ query }), async ({ query }) => {
+    const { claim, work } = await take(query);
+    return renew(claim.id, work).id;
+  }),
 
   /** This repository's ids, from the registry alone. */
   "conversations.ids": method(z.object({ query }), async ({ query }) => {

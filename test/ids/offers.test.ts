@@ -79,6 +79,14 @@ test("a new branch is not offered the one that was merged and deleted before it"
   expect(await offers(w)).toEqual([]);
 });
 
+test("a rename in a bare store is offered in a clone that has no record", async () => {
+  const w = inProcess();
+  await ask(w, w.repo("app", U));
+  w.sh(`git clone --bare app store; rm -rf app; cd store; git remote set-url origin ${U}
+    git worktree add ../b main; git branch -m main trunk`);
+  expect(await offers(w, "b")).toEqual(["nvim-app-main"]);
+});
+
 test("the branch that vanished last is offered first", async () => {
   const w = inProcess();
   w.repo();
