@@ -27,3 +27,11 @@ vim.api.nvim_create_autocmd("User", {
     end
   end,
 })
+
+vim.api.nvim_create_autocmd("BufReadCmd", {
+  group = "session-id",
+  pattern = "session-id://*",
+  callback = function(event)
+    require("session-id.log").load(event.buf)
+  end,
+})

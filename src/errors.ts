@@ -12,6 +12,7 @@ export type Code =
   | "not_found"
   | "gateway"
   | "no_store"
+  | "editor"
   | "refused"
   | "outdated_build"
   | "internal";

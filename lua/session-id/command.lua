@@ -1,47 +1,82 @@
----`:SessionId` and its subcommands.
+---`:SessionId` and its subcommands. The companion runs most of them, and this applies the effects.
 local ChatState = require("session-id.chat.state")
 local async = require("session-id.async")
+local branch = require("session-id.chat.branch")
+local bridge = require("session-id.chat.bridge")
 local chats = require("session-id.chat")
 local companion = require("session-id.companion")
-local conversations = require("session-id.conversations")
+local config = require("session-id.config")
+local dialog = require("session-id.dialog")
+local directory = require("session-id.directory")
 local ui = require("session-id.ui")
 local watch = require("session-id.watch")
 
 local M = {}
 
 ---@class SessionId.Subcommand
----@field run async fun(state?: SessionId.ChatState, argument?: string)
----@field complete? fun(): string[] Without this, it takes no argument.
-
-local INFO_FIELDS =
-  { "id", "repo", "branch", "root", "remote", "linked_worktree", "claimed", "why", "warning" }
+---@field run? async fun(state?: SessionId.ChatState, argument?: string) Without this, the companion runs it.
+---@field takes? "id"|string[] What its argument completes to. Without this, it takes none.
 
 ---@param state? SessionId.ChatState
 ---@return table
-local function describe(state)
-  if state and state.pin then
-    return vim.tbl_extend("force", state.pin, { why = "This chat is pinned to it." })
-  end
-  local info, problem = companion.request("info", conversations.query(state))
-  if not info then
-    error(problem, 0)
-  end
-  -- The chat's backend may know the conversation by another id than the gateway used last.
-  if state and state.destination and state.header_id == info.id then
-    info.id = state.destination.id
-  end
-  return info
+local function query_of(state)
+  return config.query(state and state:directory() or directory.current())
 end
 
----@param state? SessionId.ChatState
-local function show_info(state)
-  local info, lines = describe(state), {}
-  for _, field in ipairs(INFO_FIELDS) do
-    if info[field] ~= nil then
-      table.insert(lines, ("%-16s %s"):format(field, ui.one_line(tostring(info[field]))))
-    end
+---@param method string
+---@param params table
+---@return any
+local function request(method, params)
+  local result, problem = companion.request(method, params)
+  if problem then
+    error(problem, 0)
   end
-  ui.info("\n" .. table.concat(lines, "\n"))
+  return result
+end
+
+---@param effects table
+---@param state? SessionId.ChatState
+---@param cwd string
+local function apply(effects, state, cwd)
+  if effects.changed then
+    watch.store(cwd, effects.changed)
+    if state and state.pin then
+      state:hold()
+    end
+    chats.refresh()
+  elseif effects.open then
+    branch.open(effects.open, state)
+  elseif effects.attach and state and state:is_open() then
+    bridge.attach(state.chat, effects.attach)
+    state.hint = nil
+    chats.refresh()
+  elseif effects.edit then
+    vim.cmd.split({ effects.edit, magic = { file = false }, mods = { split = "botright" } })
+  elseif effects.quickfix then
+    vim.fn.setqflist({}, " ", effects.quickfix)
+    vim.cmd("botright copen")
+  end
+  if effects.message then
+    ui.info(effects.message)
+  end
+end
+
+---@async
+---@param name string
+---@param state? SessionId.ChatState
+---@param argument? string
+local function run_in_companion(name, state, argument)
+  local params = {
+    query = query_of(state),
+    argument = argument,
+    chat = state and { id = state:status(), adapter = state.chat.adapter.name, pin = state.pin, used = state.used },
+    in_use = ChatState.ids_in_use(),
+    ignorecase = vim.o.ignorecase,
+    smartcase = vim.o.smartcase,
+  }
+  local effects = companion.await("command." .. name, params, dialog(state and state.chat))
+  vim.api.nvim_echo({ { "" } }, false, {})
+  apply(effects, state, params.query.cwd)
 end
 
 ---@param pinned boolean
@@ -50,69 +85,75 @@ local function pinning(pinned)
   return function(state)
     if not state then
       error("Run this in a chat with one of our adapters.", 0)
-    elseif pinned then
-      state:hold(state.pin)
+    end
+    local destination = pinned and state.pin or request("chat.destination", { query = query_of(state) })
+    if pinned then
+      state:hold(destination)
     else
       state:release()
     end
     watch.redraw()
     chats.refresh()
-    ui.info((pinned and "Pinned to %s" or "Unpinned. Now following %s"):format(describe(state).id))
+    ui.info((pinned and "Pinned to %s" or "Unpinned. Now following %s"):format(destination.id))
   end
-end
-
-local function build()
-  ui.info("Building the companion…")
-  require("session-id.companion.build")(require("session-id.root"), function(problem)
-    if problem then
-      return ui.error(problem)
-    end
-    companion.stop()
-    ui.info("The companion is built.")
-  end)
-end
-
----@return string[]
-local function ids()
-  return companion.request("conversations.ids", { query = conversations.query(ChatState.current()) }) or {}
 end
 
 ---@type table<string, SessionId.Subcommand>
 M.subcommands = {
-  info = { run = show_info },
+  info = {},
+  new = {},
+  prune = {},
+  list = { takes = { "all" } },
+  attach = { takes = "id" },
+  adopt = { takes = "id" },
+  log = { takes = "id" },
+  search = { takes = {} },
   pin = { run = pinning(true) },
   unpin = { run = pinning(false) },
-  new = { run = conversations.new },
-  list = {
-    run = conversations.list,
-    complete = function()
-      return { "all" }
+  chat = {
+    run = function(state)
+      branch.show(request("chat.destination", { query = query_of(state) }), true)
     end,
   },
-  attach = { run = conversations.attach, complete = ids },
-  adopt = { run = conversations.adopt, complete = ids },
-  prune = { run = conversations.prune },
-  build = { run = build },
+  carry = {
+    takes = "id",
+    run = function(state, id)
+      run_in_companion("carry", state or branch.show(request("chat.destination", { query = query_of() })), id)
+    end,
+  },
+  build = {
+    run = function()
+      ui.info("Building the companion…")
+      require("session-id.companion.build")(require("session-id.root"), function(problem)
+        if problem then
+          return ui.error(problem)
+        end
+        companion.stop()
+        ui.info("The companion is built.")
+      end)
+    end,
+  },
 }
 
----@return string[]
-local function names()
-  return vim.fn.sort(vim.tbl_keys(M.subcommands))
-end
+local names = vim.fn.sort(vim.tbl_keys(M.subcommands))
 
 ---@param line string What follows `:SessionId`.
 function M.run(line)
   local name, argument = line:match("^%s*(%S*)%s*(.-)%s*$")
   local state, subcommand = ChatState.current(), M.subcommands[name]
+  argument = argument ~= "" and argument or nil
   async.run(function()
     if name == "" then
-      return ui.info(describe(state).id)
+      ui.info(state and state:status() or request("info", query_of(state)).id)
     elseif not subcommand then
-      error(("Unknown subcommand `%s`. Use %s."):format(name, table.concat(names(), ", ")), 0)
-    elseif argument ~= "" and not subcommand.complete then
+      error(("Unknown subcommand `%s`. Use %s."):format(name, table.concat(names, ", ")), 0)
+    elseif argument and not subcommand.takes then
       error(("`:SessionId %s` takes no argument."):format(name), 0)
+    elseif subcommand.run then
+      subcommand.run(state, argument)
+    else
+      run_in_companion(name, state, argument)
     end
-    subcommand.run(state, argument ~= "" and argument or nil)
   end, ui.error)
 end
 
@@ -120,15 +161,13 @@ end
 ---@return string[]
 function M.complete(line)
   local words = vim.split(line:match("Sess%a*%s+(.*)$") or "", "%s+")
-  local subcommand, choices = M.subcommands[words[1]], {}
-  if #words == 1 then
-    choices = names()
-  elseif #words == 2 and subcommand and subcommand.complete then
-    choices = subcommand.complete()
+  local choices = #words == 1 and names or #words == 2 and (M.subcommands[words[1]] or {}).takes
+  if choices == "id" then
+    choices = companion.request("conversations.ids", { query = query_of(ChatState.current()) })
   end
   return vim.tbl_filter(function(choice)
     return vim.startswith(choice, words[#words])
-  end, choices)
+  end, choices or {})
 end
 
 return M

@@ -33,19 +33,22 @@ local function is_word(value)
   return type(value) == "string" and value ~= ""
 end
 
+---The companion checks the options of its other callers against this file too.
+local limits = vim.json.decode(vim.fn.readblob(require("session-id.root") .. "/lua/session-id/id-options.json"))
+
 ---@type table<string, SessionId.Rule>
 local rules = {
   prefix = {
     test = function(value)
-      return is_word(value) and vim.fn.strchars(value) <= 64
+      return is_word(value) and vim.fn.strchars(value) <= limits.max_prefix
     end,
-    wants = "1 to 64 characters, to leave room for the id",
+    wants = ("1 to %d characters, to leave room for the id"):format(limits.max_prefix),
   },
   scope = {
     test = function(value)
-      return vim.list_contains({ "branch", "repo", "checkout" }, value)
+      return vim.list_contains(limits.scopes, value)
     end,
-    wants = '"branch", "repo" or "checkout"',
+    wants = table.concat(limits.scopes, " or "),
   },
   pin = "boolean",
   unique = "boolean",

@@ -2,14 +2,12 @@ local async = require("session-id.async")
 
 local M = {}
 
-local PREFIX = "session-id: "
-
 ---@param level integer
 ---@param once? boolean
 ---@return fun(message: string)
 local function notifier(level, once)
   return function(message)
-    (once and vim.notify_once or vim.notify)(PREFIX .. message, level)
+    (once and vim.notify_once or vim.notify)("session-id: " .. message, level)
   end
 end
 
@@ -18,44 +16,25 @@ M.warn = notifier(vim.log.levels.WARN)
 M.warn_once = notifier(vim.log.levels.WARN, true)
 M.error = notifier(vim.log.levels.ERROR)
 
----Makes any text fit on one line of a prompt or a message.
----@param text string
----@return string
-function M.one_line(text)
-  return vim.trim((text:gsub("[%c%s]+", " ")))
-end
-
----The name of the buffer that shows a whole conversation.
----@param conversation SessionId.Destination
----@return string
-function M.log_name(conversation)
-  return ("session-id://%s/%s"):format(vim.uri_encode(conversation.adapter, "rfc2396"), conversation.id)
-end
-
----Gives nothing if the prompt is dismissed.
+---Gives the position of the user's choice, or nothing if they dismiss the prompt.
 ---@async
----@generic T
----@param prompt string
----@param items T[]
----@param opts? table For `vim.ui.select`.
----@return T?
-function M.select(prompt, items, opts)
-  return (
-    async.await(function(resume)
-      vim.ui.select(
-        items,
-        vim.tbl_extend("force", { prompt = prompt, kind = "session-id.question" }, opts or {}),
-        resume
-      )
-    end)
-  )
-end
-
----@async
----@param question string
----@return boolean
-function M.confirm(question)
-  return M.select(question, { "Yes", "No" }) == "Yes"
+---@param question { prompt: string, kind: string, options: { text: string, file?: string }[] }
+---@return integer?
+function M.select(question)
+  local opts = { prompt = question.prompt, kind = question.kind }
+  function opts.format_item(option)
+    return option.text
+  end
+  if question.options[1].file then
+    function opts.preview_item(option)
+      local bufnr = vim.fn.bufadd(option.file or "")
+      vim.fn.bufload(bufnr)
+      return { buf = bufnr }
+    end
+  end
+  return (select(2, async.await(function(resume)
+    vim.ui.select(question.options, opts, resume)
+  end)))
 end
 
 return M

@@ -24,16 +24,25 @@ export class Catalog {
   /** One for each backend that could not be asked. */
   readonly warnings: string[] = [];
   /** The first is the current one. The others are those that a claim was used on. */
-  readonly backends: Backend[] = [];
+  backends: Backend[] = [];
+  onProgress?: (backend: Backend, count: number) => void;
   private readonly adapterOf = new Map<Backend, Adapter>();
   private readonly holders = new Map<string, Claim>();
 
-  constructor(adapters: Adapter[]) {
+  constructor() {
     // After an adoption, a claim that has an owner counts before one that has none.
     for (const claim of [...this.claims.values()].sort((a, b) => a.owners.length - b.owners.length)) {
       for (const binding of claim.bindings)
         this.holders.set(`${backendKey(binding)} ${binding.conversation}`, claim);
     }
+  }
+
+  /** The names that claims know their backends by. */
+  backendNames(): string[] {
+    return [...new Set(this.bindings().map(({ name }) => name))];
+  }
+
+  reach(adapters: Adapter[]): void {
     const unused = new Set(this.bindings().map(backendKey));
     for (const adapter of adapters) {
       for (const backend of reach(adapter)) {
@@ -44,25 +53,19 @@ export class Catalog {
     }
   }
 
-  /** Runs `use`, then ends whatever the backends started. */
-  static async with<T>(adapters: Adapter[], use: (catalog: Catalog) => Promise<T>): Promise<T> {
-    const catalog = new Catalog(adapters);
-    try {
-      return await use(catalog);
-    } finally {
-      await Promise.all(catalog.backends.map((backend) => backend.close?.()));
-    }
+  leaveOut(adapter?: string): void {
+    this.backends = this.backends.filter((backend) => this.adapterName(backend) !== adapter);
   }
 
-  /** The name of the user's adapter that reaches a backend. */
-  adapterName(backend: Backend): string {
-    return this.adapterOf.get(backend)?.name ?? backend.name;
+  /** The name of the user's adapter that reaches a backend, by default the current one. */
+  adapterName(backend = this.backends[0]): string {
+    return (backend && this.adapterOf.get(backend)?.name) ?? "";
   }
 
-  async list(onProgress: (backend: Backend, count: number) => void): Promise<Found[]> {
+  async list(): Promise<Found[]> {
     const lists = await this.askEach(this.backends, async (backend) => {
       const bindings = this.bindings().filter((binding) => backendKey(binding) === backendKey(backend));
-      const stored = await backend.list(bindings, (count) => onProgress(backend, count));
+      const stored = await backend.list(bindings, (count) => this.onProgress?.(backend, count));
       return stored.map((each) => this.identify(backend, each));
     });
     return lists.flat().sort((a, b) => (b.stored.lastActive ?? 0) - (a.stored.lastActive ?? 0));

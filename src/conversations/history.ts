@@ -26,8 +26,8 @@ export async function history(
   return [`## Earlier in ${inline(id)}`, pointer, ...said.flat()];
 }
 
-export function readEnd(backend: Backend, id: string, signal?: AbortSignal): AsyncIterable<Entry> {
-  return backend.read(id, { last: FETCHED, signal });
+export function readEnd(backend: Backend, id: string): AsyncIterable<Entry> {
+  return backend.read(id, { last: FETCHED });
 }
 
 /** The last thing that either side said, on one line. */

@@ -1,4 +1,3 @@
-import type { Backend } from "../backends/backend";
 import { describeClaim } from "../registry/describe";
 import { Survey } from "../registry/liveness";
 import type { Answer } from "../registry/resolve";
@@ -32,13 +31,12 @@ export interface Listed {
 
 /** Says what is known of a conversation that should be listed. */
 export type Filter = (found: Found) => Destination | undefined;
-export type OnProgress = (backend: Backend, count: number) => void;
 
 /** The conversations that pass `filter`, latest activity first. Empty ones and those that were pruned are left out. */
-export async function list(catalog: Catalog, filter: Filter, onProgress: OnProgress): Promise<Listed[]> {
+export async function list(catalog: Catalog, filter: Filter): Promise<Listed[]> {
   const survey = new Survey();
   const listed: Listed[] = [];
-  for (const found of await catalog.list(onProgress)) {
+  for (const found of await catalog.list()) {
     const destination = found.stored.messages === 0 ? undefined : filter(found);
     if (!destination) continue;
     const gone = found.claim !== undefined && (await survey.liveness(found.claim)) === "gone";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import type { Backend } from "../backends/backend";
 import { bind, bindingOn, shownId } from "../registry/bindings";
-import { amend } from "../registry/claims";
+import { amend, known } from "../registry/claims";
 import { earlierClaims } from "../registry/offers";
-import type { Binding } from "../registry/records";
+import type { Binding, Claim } from "../registry/records";
 import type { Answer } from "../registry/resolve";
 import { Transaction } from "../registry/transaction";
 import { plainId } from "../workspace/identity/candidates";
@@ -35,16 +35,17 @@ export async function open(backend: Backend, place: Place): Promise<Opening> {
 }
 
 /** The end of the conversation that a chat leads to. */
-export async function restore(backend: Backend, pin: Destination, signal?: AbortSignal): Promise<string[]> {
+export async function restore(backend: Backend, pin: Destination): Promise<string[]> {
   const claim = pin.claim ? new Transaction().read("ids", pin.claim) : undefined;
   const id = backend.kind === "gateway" ? pin.id : bindingOn(claim, backend)?.conversation;
-  return id ? history(readEnd(backend, id, signal), pin.id, backend.label) : [];
+  return id ? history(readEnd(backend, id), pin.id, backend.label) : [];
 }
 
 /** The user said no to an offer. Dismissing the question is not a no. */
-export async function decline(backend: Backend, place: Place, offered: string): Promise<void> {
-  const { claim } = await targetOf(place);
-  const binding = claim && (await backend.locate(claim)).binding;
+export async function decline(backend: Backend, { id }: Claim, offered: string): Promise<void> {
+  // A message may have been sent while the user decided.
+  const claim = known(new Transaction(), id);
+  const { binding } = await backend.locate(claim);
   if (binding) bind(claim.id, { ...binding, declined: true });
   else amend(offered, () => ({ offered: true }));
 }

@@ -3,11 +3,11 @@ import { Survey } from "../registry/liveness";
 import type { Claim } from "../registry/records";
 import { sweep } from "../registry/sweep";
 import type { Catalog } from "./catalog";
-import { claimed, type Listed, list, type OnProgress } from "./list";
+import { claimed, type Listed, list } from "./list";
 
 /** The conversations whose work is gone, less those that are pinned on their backend or named in `keep`. */
-export async function prunable(catalog: Catalog, keep: string[], onProgress: OnProgress): Promise<Listed[]> {
-  const listed = await list(catalog, claimed, onProgress);
+export async function prunable(catalog: Catalog, keep: string[]): Promise<Listed[]> {
+  const listed = await list(catalog, claimed);
   return listed.filter(({ found, row }) => row.gone && !found.stored.pinned && !keep.includes(row.id));
 }
 
@@ -17,7 +17,7 @@ export async function prune(
   chosen: { id: string; adapter: string }[],
 ): Promise<{ hidden: number; archived: number }> {
   const counts = { hidden: 0, archived: 0 };
-  for (const { found, row } of await prunable(catalog, [], () => {})) {
+  for (const { found, row } of await prunable(catalog, [])) {
     const { backend, stored, claim, binding } = found;
     if (!claim || !chosen.some(({ id, adapter }) => id === row.id && adapter === row.adapter)) continue;
     if (await backend.archive?.(stored.id)) counts.archived++;
@@ -54,8 +54,6 @@ export async function unneeded(catalog: Catalog, keep: string[]): Promise<string
   return ids;
 }
 
-export async function forget(catalog: Catalog, keep: string[]): Promise<number> {
-  const ids = await unneeded(catalog, keep);
-  sweep(ids);
-  return ids.length;
+export async function forget(catalog: Catalog, keep: string[]): Promise<void> {
+  sweep(await unneeded(catalog, keep));
 }

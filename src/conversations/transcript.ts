@@ -49,7 +49,7 @@ export async function transcript(
       : "";
   return {
     text: `<carried-conversation from="${from}">\n${INTRODUCTION}${cut}\n\n${body}\n</carried-conversation>`,
-    note: `The conversation ${from} goes along with this message.${cut}`,
+    note: `The conversation ${from} goes along with the message.${cut}`,
   };
 }
 

@@ -1,4 +1,10 @@
+import { Failure } from "../errors";
 import type { Caller } from "./method";
+
+export interface Answer {
+  value?: unknown;
+  problem?: string;
+}
 
 /** Sends an event of the call `ticket` to the editor. If `question` is set, the editor answers under that number. */
 export type Emit = (event: string, data: object, ticket: number, question?: number) => void;
@@ -6,7 +12,7 @@ export type Emit = (event: string, data: object, ticket: number, question?: numb
 /** The editor's calls that are under way. Each can tell it things, ask it things, and be cancelled. */
 export class Calls {
   private readonly running = new Map<number, AbortController>();
-  private readonly questions = new Map<number, (answer: unknown) => void>();
+  private readonly questions = new Map<number, (answer: Answer) => void>();
   private lastQuestion = 0;
 
   constructor(private readonly emit: Emit) {}
@@ -27,7 +33,7 @@ export class Calls {
     this.running.get(ticket)?.abort();
   }
 
-  answer(question: number, answer: unknown): void {
+  answer(question: number, answer: Answer): void {
     this.questions.get(question)?.(answer);
   }
 
@@ -35,8 +41,13 @@ export class Calls {
     const question = ++this.lastQuestion;
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
-      signal.addEventListener("abort", () => reject(signal.reason));
-      this.questions.set(question, resolve);
+      const onAbort = () => reject(signal.reason);
+      signal.addEventListener("abort", onAbort);
+      this.questions.set(question, ({ value, problem }) => {
+        signal.removeEventListener("abort", onAbort);
+        if (problem === undefined) resolve(value);
+        else reject(new Failure("editor", problem));
+      });
       this.emit(event, data, ticket, question);
     }).finally(() => this.questions.delete(question));
   }

@@ -1,36 +1,23 @@
 import * as z from "zod/mini";
-import { type Adapter, adapter, reach } from "../backends";
-import type { Backend } from "../backends/backend";
+import { adapter, reach } from "../backends";
 import { Hermes } from "../backends/hermes";
 import { extrasFor } from "../backends/other-gateways";
-import { adopt } from "../conversations/adopt";
-import { Catalog } from "../conversations/catalog";
-import { destination, place, targetOf } from "../conversations/destination";
-import {
-  claimed,
-  inRepository,
-  list,
-  type OnProgress,
-  toRow,
-  withLastWords,
-  withPrefix,
-} from "../conversations/list";
-import { decline, open, restore } from "../conversations/open";
-import { forget, prunable, prune, unneeded } from "../conversations/prune";
+import { carry } from "../commands/carry";
+import { type Command, invocation } from "../commands/context";
+import { adopt, attach, info, list, prune, startAfresh } from "../commands/manage";
+import { prepare, shownChat } from "../commands/opening";
+import { log, readLog, search } from "../commands/read";
+import { place, targetOf } from "../conversations/destination";
 import { shownId } from "../registry/bindings";
-import { renew } from "../registry/claims";
 import { scan } from "../registry/files";
-import { storedId as id } from "../registry/records";
-import { look, take } from "../registry/resolve";
-import { type Editor, submission } from "../turn/submission";
+import { look } from "../registry/resolve";
+import { submission } from "../turn/submission";
 import { Turn } from "../turn/turn";
 import { query } from "../workspace/query";
-import { type Caller, method } from "./method";
+import { editorOf, userOf, viewOf } from "./editor";
+import { method } from "./method";
 
-const adapters = z.array(adapter);
-/** The name of the adapter to look on. Without it, any will do. */
-const on = z.optional(z.string());
-const keep = z.array(z.string());
+const command = (run: Command) => method(invocation, (params, caller) => run(params, userOf(caller)));
 
 /** The part of the method table that serves chats. Only the editor calls it. */
 export const methods = {
@@ -40,6 +27,7 @@ export const methods = {
   }),
 
   "chat.destination": method(place, async (params) => (await targetOf(params)).destination),
+  "chat.prepare": method(shownChat, (params, caller) => prepare(params, viewOf(caller), userOf(caller))),
 
   /** For a gateway that CodeCompanion talks to by itself. */
   "chat.header": method(z.extend(place, { headers: z.array(z.string()) }), async (params) => {
@@ -47,111 +35,29 @@ export const methods = {
     return { destination, ...extrasFor(params.headers, destination) };
   }),
 
-  "chat.open": method(z.extend(place, { adapter }), (params) =>
-    using(params.adapter, (backend) => open(backend, params)),
-  ),
-
-  "chat.history": method(z.object({ adapter, destination }), (params, { signal }) =>
-    using(params.adapter, (backend) => restore(backend, params.destination, signal)),
-  ),
-
-  "chat.decline": method(z.extend(place, { adapter, id }), (params) =>
-    using(params.adapter, (backend) => decline(backend, params, params.id)),
-  ),
-
-  "backend.check": method(z.object({ adapter }), (params) =>
-    using(params.adapter, (backend) => backend.check()),
-  ),
-
-  /** The names that claims know their backends by. */
-  "backend.names": method(z.optional(z.object({})), () => [
-    ...new Set(scan("ids").flatMap(({ bindings }) => bindings.map(({ name }) => name))),
-  ]),
-
-  "conversations.new": method(z.object({ query }), async ({ query }) => {
-    const { claim, work } = await take(query);
-    return renew(claim.id, work).id;
+  "backend.check": method(z.object({ adapter }), async (params) => {
+    const [backend] = reach(params.adapter);
+    return backend.check().finally(() => backend.close?.());
   }),
 
   /** This repository's ids, from the registry alone. */
   "conversations.ids": method(z.object({ query }), async ({ query }) => {
     const { work } = await look(query);
     const claims = scan("ids").filter((claim) => claim.work.repo === work.repo);
-    return [
-      ...new Set(claims.flatMap((claim) => claim.bindings.map((binding) => shownId(claim, binding)))),
-    ].sort();
+    return [...new Set(claims.flatMap((claim) => claim.bindings.map((binding) => shownId(claim, binding))))].sort();
   }),
 
-  "conversations.list": method(
-    z.object({ adapters, query, all: z.boolean() }),
-    ({ adapters, query, all }, caller) =>
-      Catalog.with(adapters, async (catalog) => {
-        const filter = all ? withPrefix(query.prefix) : await inRepository(await look(query));
-        const rows = await withLastWords(await list(catalog, filter, progressOf(caller)));
-        return { rows, warnings: catalog.warnings };
-      }),
+  "log.read": method(z.object({ name: z.string() }), ({ name }, caller) =>
+    readLog(name, userOf(caller), async (lines) => caller.ask?.("lines", lines)),
   ),
 
-  "conversations.find": method(z.object({ adapters, query, id }), ({ adapters, query, id }) =>
-    Catalog.with(adapters, async (catalog) => {
-      const found = await catalog.find(id);
-      return toRow(
-        catalog,
-        found,
-        claimed(found) ?? (await inRepository(await look(query)))(found) ?? { id },
-      );
-    }),
-  ),
-
-  "conversations.adopt": method(z.object({ adapters, query, id, on, force: z.boolean() }), (params) =>
-    Catalog.with(params.adapters, async (catalog) => {
-      const found = await catalog.find(params.id, params.on);
-      const holder = await adopt(await take(params.query), found, params.force);
-      return { holder, adapter: catalog.adapterName(found.backend) };
-    }),
-  ),
-
-  "conversations.prunable": method(z.object({ adapters, keep }), ({ adapters, keep }, caller) =>
-    Catalog.with(adapters, async (catalog) => ({
-      rows: await withLastWords(await prunable(catalog, keep, progressOf(caller))),
-      unneeded: (await unneeded(catalog, keep)).length,
-      warnings: catalog.warnings,
-    })),
-  ),
-
-  "conversations.prune": method(
-    z.object({ adapters, rows: z.array(z.object({ id, adapter: z.string() })) }),
-    (params) => Catalog.with(params.adapters, (catalog) => prune(catalog, params.rows)),
-  ),
-
-  "conversations.forget": method(z.object({ adapters, keep }), ({ adapters, keep }) =>
-    Catalog.with(adapters, (catalog) => forget(catalog, keep)),
-  ),
+  "command.info": command(info),
+  "command.new": command(startAfresh),
+  "command.list": command(list),
+  "command.attach": command(attach),
+  "command.adopt": command(adopt),
+  "command.prune": command(prune),
+  "command.carry": command(carry),
+  "command.log": command(log),
+  "command.search": command(search),
 };
-
-async function using<T>(settings: Adapter, use: (backend: Backend) => Promise<T>): Promise<T> {
-  const [backend] = reach(settings);
-  try {
-    return await use(backend);
-  } finally {
-    await backend.close?.();
-  }
-}
-
-function progressOf(caller: Caller): OnProgress {
-  return ({ label }, count) =>
-    caller.notify("progress", { text: `${count} conversations read from ${label}…` });
-}
-
-function editorOf(caller: Caller): Editor {
-  const ask = async (question: string, data: object) => caller.ask?.(question, data);
-  const texts = z.object({ texts: z.array(z.string()), rules: z.array(z.string()) });
-  return {
-    draw: (drawings) => caller.notify("draw", drawings),
-    progress: (progress) => caller.notify("remember", progress),
-    read: async (keys, reload_from) => texts.parse(await ask("read", { keys, reload_from })),
-    sending: async (news) => (await ask("sending", news)) === true,
-    choose: async (question, choices) =>
-      z.number().safeParse(await ask("choose", { question, choices }).catch(() => {})).data,
-  };
-}

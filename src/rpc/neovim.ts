@@ -3,7 +3,7 @@ import type { NvimPlugin } from "neovim";
 import { attach } from "neovim/lib/attach/attach";
 import { type Problem, toProblem } from "../errors";
 import { launch } from "../launch";
-import { Calls } from "./calls";
+import { type Answer, Calls } from "./calls";
 import { requireFreshBuild } from "./freshness";
 import type { Caller } from "./method";
 import { dispatch } from "./methods";
@@ -45,7 +45,7 @@ export function serve(): void {
   const calls = new Calls((...event) => emit(nvim, ...event));
   nvim.on("notification", async (name: string, [ticket, params]: [number, unknown]) => {
     if (name === "$cancel") calls.cancel(ticket);
-    else if (name === "$answer") calls.answer(ticket, params);
+    else if (name === "$answer") calls.answer(ticket, params as Answer);
     else if (!name.startsWith("nvim_")) await calls.run(ticket, (each) => answer(name, params, each));
   });
   nvim.on("disconnect", end);

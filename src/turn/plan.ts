@@ -117,6 +117,7 @@ async function hasAnsweredTurns(
 /** An empty conversation takes along the one whose turn made its branch, or with `carry` the chat's previous one. */
 async function carriedAlong(context: Context, { last }: Memory): Promise<Transcript | undefined> {
   const { submission, gateway, target, reservation } = context;
+  if (submission.items.some(({ label }) => label?.startsWith("<carried>"))) return undefined;
   if (reservation.stored?.messages !== 0 || target.claim?.reason === "renewed") return undefined;
   const isSameRepository = last?.address === gateway.address && last.repo_key === target.destination.repo_key;
   const source =

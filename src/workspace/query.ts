@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
+import limits from "../../lua/session-id/id-options.json";
 
-const MAX_PREFIX = 64;
+const MAX_PREFIX = limits.max_prefix;
 
 const options = {
   prefix: z._default(
@@ -12,7 +13,7 @@ const options = {
       ),
     "nvim",
   ),
-  scope: z._default(z.enum(["branch", "repo", "checkout"]), "branch"),
+  scope: z._default(z.enum(limits.scopes), "branch"),
   unique: z._default(z.boolean(), false),
 };
 

@@ -123,19 +123,17 @@ function M.all(chat)
   return found
 end
 
----Describes the first of `all`, and those of the others that the registry has seen in use.
+---Describes the first of `all`, and the others whose names are `wanted`: a `cmd:` may ask for a password.
 ---@async
 ---@param chat? table
+---@param wanted string[]
 ---@return table[]
-function M.describe_all(chat)
-  local all = M.all(chat)
-  if #all == 0 then
-    error("CodeCompanion has no adapter of ours. See `:help session-id-setup`.", 0)
-  end
-  local described, used = { M.describe(all[1].adapter) }, #all > 1 and companion.await("backend.names") or {}
-  for _, each in ipairs(vim.list_slice(all, 2)) do
-    -- Describing an adapter runs its `cmd:`, which may ask for a password.
-    if vim.list_contains(used, each.adapter.name) then
+function M.describe_all(chat, wanted)
+  local described = {}
+  for index, each in ipairs(M.all(chat)) do
+    if index == 1 then
+      described[1] = M.describe(each.adapter)
+    elseif vim.list_contains(wanted, each.adapter.name) then
       local ok, description = pcall(M.describe, each.adapter)
       described[#described + 1] = ok and description or nil
     end

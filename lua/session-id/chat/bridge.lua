@@ -204,10 +204,9 @@ end
 
 ---Adds a hidden message, which goes with the next one.
 ---@param chat table
----@param label string Its entry in the Context block. It replaces another with that entry.
----@param text string
----@param path string Where it belongs.
-function M.attach(chat, label, text, path)
+---@param attachment { label: string, text: string, path: string } It replaces another with its label.
+function M.attach(chat, attachment)
+  local label, text, path = attachment.label, attachment.text, attachment.path
   chat.messages = vim.tbl_filter(function(message)
     return label_of(message) ~= label
   end, chat.messages)

@@ -14,6 +14,7 @@ function M.show(state, blocks)
     return
   end
   bridge.set_preface(state.chat, markdown.stack(blocks))
+  M.label(state)
   for _, win in ipairs(#blocks > 0 and vim.fn.win_findbuf(state.chat.bufnr) or {}) do
     -- Neovim scrolls down from here only as far as the cursor needs.
     vim.api.nvim_win_call(win, function()
@@ -24,9 +25,8 @@ end
 
 ---Marks the prompt with where its message goes.
 ---@param state SessionId.ChatState
----@param hint? string
-function M.label(state, hint)
-  local bufnr, row = bridge.prompt(state.chat)
+function M.label(state)
+  local hint, bufnr, row = state.hint, bridge.prompt(state.chat)
   vim.api.nvim_buf_clear_namespace(bufnr, namespace, 0, -1)
   local id = state.activity == "idle" and state:status()
   if id and row <= vim.api.nvim_buf_line_count(bufnr) then

@@ -4,7 +4,7 @@ local async = require("session-id.async")
 local bridge = require("session-id.chat.bridge")
 local companion = require("session-id.companion")
 local history = require("session-id.chat.history")
-local opening = require("session-id.chat.opening")
+local open = require("session-id.chat.opening")
 local start_turn = require("session-id.chat.turn")
 local ui = require("session-id.ui")
 
@@ -16,9 +16,7 @@ local group = vim.api.nvim_create_augroup("session-id.chats", {})
 ---@param state SessionId.ChatState
 local function prepare(state)
   vim.schedule(function()
-    if state:is_open() and (state:kind() or state.destination) then
-      opening.prepare(state)
-    end
+    open(state)
   end)
 end
 
@@ -155,12 +153,13 @@ end)
 
 on_chat("ChatCleared", function(state)
   bridge.cleared(state.chat)
-  local remembers = not state:is_unused() or opening.has_history(state)
+  local remembers = not state:is_unused() or state.has_history
   state:forget_turns()
   prepare(state)
   if remembers and state:kind() ~= "other" then
     async.run(function()
-      if ui.confirm("The agent still remembers this conversation. Start a new one (:SessionId new)?") then
+      local prompt = "The agent still remembers this conversation. Start a new one (:SessionId new)?"
+      if ui.select({ prompt = prompt, kind = "session-id.question", options = { { text = "Yes" }, { text = "No" } } }) == 1 then
         vim.api.nvim_buf_call(state.chat.bufnr, function()
           vim.cmd("SessionId new")
         end)

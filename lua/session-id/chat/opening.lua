@@ -1,120 +1,65 @@
----What happens, without blocking, when a chat is shown or comes to lead to another conversation.
-local async = require("session-id.async")
+---Shows a chat where it leads, without blocking. One call for a chat runs at a time.
 local backends = require("session-id.chat.backends")
 local companion = require("session-id.companion")
 local config = require("session-id.config")
+local dialog = require("session-id.dialog")
 local history = require("session-id.chat.history")
 local ui = require("session-id.ui")
 
-local M = {}
-
----For each chat, the conversation that it was last opened on, and what was found there.
----@type table<SessionId.ChatState, { key: string, empty?: boolean, borrows?: string, offered?: string }>
+---@type table<SessionId.ChatState, { key?: string, is_running?: boolean, again?: boolean }>
 local openings = setmetatable({}, { __mode = "k" })
 
 ---@param state SessionId.ChatState
----@return string?
-local function carry_hint(state)
-  local opening, last, next_one = openings[state], state.used[1], state.destination
-  if not (opening and opening.empty and last and next_one) then
-    return nil
-  elseif last.repo_key ~= next_one.repo_key then
-    return "This conversation is empty: it has not seen the turns above."
-  elseif last.id == next_one.id and last.adapter == state.chat.adapter.name then
-    return nil
-  elseif opening.borrows or (config.options.carry and last.adapter == state.chat.adapter.name) then
-    return "This conversation is empty, so the last one goes along."
+---@return SessionId.Listeners
+local function listeners_of(state)
+  local listeners, pin, adapter = dialog(state.chat), state.pin, state.chat.adapter
+  function listeners.adapter()
+    return backends.keeps_conversations(adapter) and backends.describe(adapter) or nil
   end
-  return "This conversation is empty.\n:SessionId carry takes the last one along."
-end
-
----@async
----@param state SessionId.ChatState
----@param params table
----@param offer { id: string, question: string }
-local function offer_adoption(state, params, offer)
-  local choice = ui.select(offer.question, { "Yes", "No" })
-  if choice == "Yes" then
-    companion.await(
-      "conversations.adopt",
-      { adapters = { params.adapter }, query = params.query, id = offer.id, force = true }
-    )
-    if state.pin then
-      state:hold()
-    end
-    M.prepare(state)
-  elseif choice == "No" then
-    companion.await("chat.decline", vim.tbl_extend("force", params, { id = offer.id }))
-  end
-end
-
----@async
----@param state SessionId.ChatState
----@param opening table
-local function open(state, opening)
-  local params = state:place({ adapter = backends.describe(state.chat.adapter) })
-  local found = companion.await("chat.open", params)
-  if openings[state] ~= opening or not state:is_open() then
-    return
-  end
-  state:set_destination(found.destination, state.header_id)
-  opening.empty, opening.borrows = found.empty, found.borrows
-  history.label(state, carry_hint(state))
-
-  if found.offer and found.offer.id ~= opening.offered then
-    opening.offered = found.offer.id
-    offer_adoption(state, params, found.offer)
-  elseif not found.empty and state:is_unused() and (config.options.restore or not found.destination.cwd) then
-    local blocks =
-      companion.await("chat.history", { adapter = params.adapter, destination = found.destination })
-    if openings[state] == opening then
-      history.show(state, blocks)
+  function listeners.leads_to(news)
+    if state:is_open() and state.pin == pin then
+      state:set_destination(news)
+      pin = state.pin
       history.label(state)
     end
   end
+  function listeners.history(blocks)
+    history.show(state, blocks)
+  end
+  return listeners
 end
 
 ---@param state SessionId.ChatState
----@return boolean
-function M.has_history(state)
-  return openings[state] ~= nil and openings[state].empty == false
-end
+local function prepare(state)
+  if not state:is_open() then
+    return
+  end
+  local opening = openings[state] or {}
+  openings[state], opening.again = opening, opening.is_running
+  history.label(state)
+  if opening.is_running or not state:kind() then
+    return
+  end
 
----@param state SessionId.ChatState
-function M.prepare(state)
-  async.run(function()
-    -- With no id, the first submit says why.
-    local ok, destination = false, nil
-    if state:kind() then
-      ok, destination = pcall(companion.await, "chat.destination", state:place())
-    end
-    if not state:is_open() then
-      return
-    end
-    local key = ok and table.concat({ state.chat.adapter.name, destination.claim or "", destination.id }, " ")
-    local previous = openings[state] or {}
-    if key == previous.key then
-      return history.label(state, carry_hint(state))
-    end
-
-    openings[state] = { key = key or "", offered = previous.offered }
-    if previous.key then
-      history.show(state, {})
-    end
-    if ok then
-      state:set_destination(destination)
-    end
-    history.label(state)
-    if ok and backends.keeps_conversations(state.chat.adapter) then
-      open(state, openings[state])
-    end
-  end, function(problem)
-    -- The chat tries again when it is next shown. A message that is under way reports the problem itself.
-    openings[state] = nil
-    if state:is_open() and state:is_unused() then
+  opening.is_running = true
+  local is_attached = state.pin ~= nil and not state.pin.cwd
+  local params = state:place({
+    adapter = state.chat.adapter.name,
+    prepared = opening.key,
+    last = state.used[1],
+    wants_history = state:is_unused() and (config.options.restore or is_attached),
+    carry = config.options.carry,
+  })
+  companion.call("chat.prepare", params, function(key, problem)
+    -- After a failure the chat tries again when it is next shown. A message reports the problem itself.
+    opening.is_running, opening.key = false, key or ""
+    if problem and state:is_open() and state:is_unused() then
       ui.warn_once(problem)
     end
-  end)
+    if opening.again then
+      prepare(state)
+    end
+  end, listeners_of(state))
 end
 
-return M
+return prepare

@@ -21,6 +21,8 @@ local watch = require("session-id.watch")
 ---@field pin? SessionId.Destination Absent from a pinned chat that has had no id yet.
 ---@field destination? SessionId.Destination Where its next message goes, as last worked out.
 ---@field header_id? string The directory's id at that time.
+---@field has_history? boolean Whether anything was stored there.
+---@field hint? string What the prompt says of that conversation.
 ---@field used SessionId.Destination[] Where it has sent, latest first.
 ---@field memory? string What the companion knows of its turns.
 ---@field stop_turn? fun()
@@ -68,6 +70,16 @@ function ChatState.activity_of(id)
     end
   end
   return activity
+end
+
+---@return string[]
+function ChatState.ids_in_use()
+  local ids = {}
+  for _, state in pairs(ChatState.all) do
+    ids[#ids + 1] = state.pin and state.pin.id
+    ids[#ids + 1] = state.used[1] and state.used[1].id
+  end
+  return ids
 end
 
 ---Decided at each use, because `ga` replaces the adapter.
@@ -122,26 +134,18 @@ function ChatState:status()
   return self.destination and id == self.header_id and self.destination.id or id
 end
 
----@param destination SessionId.Destination
----@param header_id? string
-function ChatState:set_destination(destination, header_id)
-  self.destination, self.header_id = destination, header_id or destination.id
-  self.pin = self.pinned and destination or nil
+---@param news { destination: SessionId.Destination, header_id?: string, has_history?: boolean, hint?: string }
+function ChatState:set_destination(news)
+  self.destination, self.header_id = news.destination, news.header_id
+  self.has_history, self.hint = news.has_history, news.hint
+  self.pin = self.pinned and news.destination or nil
 end
 
 ---Holds the chat on a conversation: the one given, or else the one of this moment.
 ---@param destination? SessionId.Destination
----@return string? problem
 function ChatState:hold(destination)
-  local problem
-  self.pinned, self.pin = true, nil
-  if not destination then
-    destination, problem = companion.request("chat.destination", self:place())
-  end
-  if destination then
-    self:set_destination(destination)
-  end
-  return problem
+  self.pinned = true
+  self.pin = destination or companion.request("chat.destination", { query = config.query(self:directory()) })
 end
 
 ---@param source SessionId.ChatState The chat that this one was forked from.
@@ -175,7 +179,7 @@ function ChatState:record_use(destination)
   if not last or last.id ~= use.id or last.adapter ~= use.adapter then
     table.insert(self.used, 1, use)
   end
-  self.pin = self.pinned and destination or nil
+  self.pin, self.hint = self.pinned and destination or nil, nil
   table.insert(self.active_ids, destination.id)
 end
 

@@ -29,7 +29,7 @@ local function reload_buffers()
 end
 
 ---@param drawing { kind: "text"|"thought"|"note"|"block"|"tool", text: string, id?: string }
-function Turn:draw(drawing)
+function Turn:draw_one(drawing)
   local request, bufnr, kind, last = self.request, self.state.chat.bufnr, drawing.kind, self.last_drawn
   local row = self.tool_rows[drawing.id]
   if row then
@@ -57,77 +57,57 @@ end
 
 ---A hidden chat keeps its question until it is shown.
 ---@async
----@param question string
----@param choices string[]
----@return integer? index From 0.
-function Turn:choose(question, choices)
+---@param question table
+---@return integer?
+function Turn:select(question)
   self.state:set_activity("waiting")
   if not self.state:is_visible() then
     async.await(function(resume)
-      vim.api.nvim_create_autocmd(
-        "BufEnter",
-        { buffer = self.state.chat.bufnr, once = true, callback = resume }
-      )
+      vim.api.nvim_create_autocmd("BufEnter", { buffer = self.state.chat.bufnr, once = true, callback = resume })
     end)
   end
-  if self.ended then
-    return nil
-  end
   vim.cmd.redraw()
-  local choice = ui.select(question, choices, { kind = "session-id.approval" })
+  local choice = not self.ended and ui.select(question) or nil
   if not self.ended then
     self.state:set_activity("working")
   elseif choice then
     ui.warn("That turn has ended, so your choice was not used.")
   end
-  return choice and vim.fn.index(choices, choice)
+  return choice
+end
+
+---@param wanted { keys: integer[], reload_from?: string }
+---@return table
+function Turn:read(wanted)
+  return self.request:read(wanted.keys, wanted.reload_from)
+end
+
+---@param news table
+---@return true
+function Turn:sending(news)
+  self:remember(news)
+  self.stop_note = news.stop_note
+  self.request:unlist(news.unlisted)
+  self.state:record_use(news.destination)
+  return true
+end
+
+---@param drawings table[]
+function Turn:draw(drawings)
+  for _, drawing in ipairs(drawings) do
+    self:draw_one(drawing)
+  end
 end
 
 ---@return SessionId.Listeners
 function Turn:listeners()
-  local on = {}
-  function on.read(wanted, answer)
-    answer(self.request:read(wanted.keys, wanted.reload_from))
-  end
-  function on.sending(news, answer)
-    self:remember(news)
-    self.stop_note = news.stop_note
-    self.request:unlist(news.unlisted)
-    self.state:record_use(news.destination)
-    answer(true)
-  end
-  function on.remember(progress)
-    self:remember(progress)
-  end
-  function on.draw(drawings)
-    for _, drawing in ipairs(drawings) do
-      self:draw(drawing)
+  local listeners = {}
+  for _, event in ipairs({ "read", "sending", "remember", "draw", "select" }) do
+    listeners[event] = function(data)
+      return not self.ended and self.state:is_open() and self[event](self, data)
     end
   end
-  function on.choose(prompt, answer)
-    answer(self:choose(prompt.question, prompt.choices))
-  end
-
-  return vim.tbl_map(function(listener)
-    return function(data, answer)
-      if not self.ended and self.state:is_open() then
-        self:guard(function()
-          listener(data, answer)
-        end)
-      end
-    end
-  end, on)
-end
-
----An error would leave the chat locked, so it ends the turn instead.
----@param flow async fun()
-function Turn:guard(flow)
-  async.run(
-    flow,
-    vim.schedule_wrap(function(problem)
-      self:abandon(problem)
-    end)
-  )
+  return listeners
 end
 
 ---@param outcome table
@@ -144,7 +124,7 @@ function Turn:finish(outcome)
     end
     reload_buffers()
   end
-  self.request:finish(outcome, outcome.note and NOTE .. ui.one_line(outcome.note))
+  self.request:finish(outcome, outcome.note and NOTE .. outcome.note:gsub("%s+", " "))
 end
 
 ---Ends the turn from this side. The companion finds out at the next turn whether the message arrived.
@@ -165,23 +145,26 @@ end
 ---@return fun() stop
 return function(state, request)
   local self = setmetatable({ state = state, request = request, tool_rows = {} }, Turn)
-  self:guard(function()
+  local function on_reply(outcome, problem)
+    if problem then
+      self:abandon(problem)
+    elseif self.ended and outcome.note then
+      ui.warn(outcome.note)
+    else
+      self:finish(outcome)
+    end
+  end
+  -- CodeCompanion cannot end a turn before its transport has returned, and an error would leave the chat locked.
+  local reply_later = vim.schedule_wrap(on_reply)
+  async.run(function()
     local params = state:place(request:flatten())
     params.memory, params.carry = state.memory, config.options.carry
     params.gateway = backends.describe(request.adapter)
-    if self.ended then
-      return
+    if not self.ended then
+      self.cancel = companion.call("turn.send", params, reply_later, self:listeners())
     end
-    local function on_reply(outcome, problem)
-      if problem then
-        self:abandon(problem)
-      elseif self.ended and outcome.note then
-        ui.warn(outcome.note)
-      else
-        self:finish(outcome)
-      end
-    end
-    self.cancel = companion.call("turn.send", params, vim.schedule_wrap(on_reply), self:listeners())
+  end, function(problem)
+    reply_later(nil, problem)
   end)
   return function()
     self:abandon()

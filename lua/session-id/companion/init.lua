@@ -9,8 +9,8 @@ local M = {}
 ---@type { changed?: fun(data: table), ended?: fun(was_healthy?: boolean) }
 M.on = {}
 
----Listeners for one call's events. One that gets a question calls `answer`, at once or later.
----@alias SessionId.Listeners table<string, fun(data: any, answer: fun(value: any))>
+---Listeners for one call's events. If the event is a question, what the listener returns or raises is the answer.
+---@alias SessionId.Listeners table<string, async fun(data: any): any>
 ---@alias SessionId.Callback fun(result: any, problem?: string)
 
 ---@type SessionId.Process?
@@ -181,9 +181,17 @@ function M.receive(event, data, ticket, question)
       call.callback(data.result, data.error and data.error.message)
     end)
   elseif call and call.on and call.on[event] then
+    local function answer(reply)
+      if question then
+        pcall(vim.rpcnotify, call.process.channel, "$answer", question, reply)
+      end
+    end
     vim.schedule(function()
-      call.on[event](data, function(value)
-        pcall(vim.rpcnotify, call.process.channel, "$answer", question, value)
+      async.run(function()
+        answer({ value = call.on[event](data) })
+      end, function(problem)
+        assert(question, problem)
+        answer({ problem = problem })
       end)
     end)
   end

@@ -1,0 +1,62 @@
+import * as z from "zod/mini";
+import { adapter, reach } from "../backends";
+import type { User } from "../commands/context";
+import type { ChatView } from "../commands/opening";
+import { Failure } from "../errors";
+import type { Editor } from "../turn/submission";
+import type { Caller } from "./method";
+
+const PROGRESS_MS = 100;
+
+// The three sides of the editor that methods talk to, each made of a call's events and questions.
+
+export function editorOf(caller: Caller): Editor {
+  const texts = z.object({ texts: z.array(z.string()), rules: z.array(z.string()) });
+  return {
+    draw: (drawings) => caller.notify("draw", drawings),
+    progress: (progress) => caller.notify("remember", progress),
+    read: (keys, reload_from) => ask(caller, "read", { keys, reload_from }, texts),
+    sending: (news) => ask(caller, "sending", news, z.boolean()),
+    choose: (prompt, choices) => {
+      const options = choices.map((text) => ({ text }));
+      return select(caller, prompt, options, "session-id.approval").catch(() => undefined);
+    },
+  };
+}
+
+export function userOf(caller: Caller): User {
+  let progressAt = 0;
+  return {
+    adapters: (wanted) => ask(caller, "adapters", { wanted }, z.array(adapter)),
+    select: async (prompt, options, kind) => options[(await select(caller, prompt, options, kind)) ?? -1],
+    warn: (text) => caller.notify("warn", { text }),
+    progress(text) {
+      if (Date.now() - progressAt < PROGRESS_MS) return;
+      progressAt = Date.now();
+      caller.notify("progress", { text });
+    },
+  };
+}
+
+export function viewOf(caller: Caller): ChatView {
+  return {
+    leadsTo: (news) => caller.notify("leads_to", news),
+    history: (blocks) => caller.notify("history", blocks),
+    async backend() {
+      const settings = await ask(caller, "adapter", {}, z.nullish(adapter));
+      return settings ? reach(settings)[0] : undefined;
+    },
+  };
+}
+
+/** Gives the index of the user's choice. */
+async function select(caller: Caller, prompt: string, options: object[], kind: string): Promise<number | undefined> {
+  const position = await ask(caller, "select", { prompt, options, kind }, z.nullish(z.number()));
+  return position ? position - 1 : undefined;
+}
+
+async function ask<Schema extends z.ZodMiniType>(caller: Caller, question: string, data: object, schema: Schema): Promise<z.infer<Schema>> {
+  const answer = schema.safeParse(await caller.ask?.(question, data));
+  if (answer.success) return answer.data;
+  throw new Failure("bad_params", `The editor's answer to ${question} is not valid: ${z.prettifyError(answer.error)}`);
+}
