@@ -34,7 +34,8 @@ local function is_word(value)
 end
 
 ---The companion checks the options of its other callers against this file too.
-local limits = vim.json.decode(vim.fn.readblob(require("session-id.root") .. "/lua/session-id/id-options.json"))
+local limits =
+  vim.json.decode(vim.fn.readblob(require("session-id.root") .. "/lua/session-id/id-options.json"))
 
 ---@type table<string, SessionId.Rule>
 local rules = {

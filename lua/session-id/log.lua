@@ -9,13 +9,26 @@ local M = {}
 ---@type table<integer, fun()?> By buffer: how to cancel the load that is under way.
 local loading = {}
 
----Where each window's cursor should go once its line has loaded: to the quickfix entry, or back after `:edit`.
+---@type table<integer, integer[]> By buffer: the cursor, between the unload and the load of an `:edit`.
+local reloading = {}
+
 ---@param bufnr integer
----@return integer[]?
-local function wanted_cursor(bufnr)
-  local list = vim.fn.getqflist({ idx = 0, items = 1 })
-  local entry = list.items[list.idx]
-  return vim.b[bufnr].session_id_cursor or entry and entry.bufnr == bufnr and { entry.lnum, entry.col - 1 } or nil
+local function on_unload(bufnr)
+  if loading[bufnr] then
+    loading[bufnr]()
+  end
+  loading[bufnr], reloading[bufnr] = nil, vim.api.nvim_win_get_cursor(0)
+  vim.schedule(function()
+    reloading[bufnr] = nil
+  end)
+end
+
+---A quickfix entry jumps before its line has loaded.
+---@param bufnr integer
+---@return integer[]? cursor
+local function quickfix_position(bufnr)
+  local entry = vim.fn.getqflist({ idx = vim.fn.getqflist({ idx = 0 }).idx, items = 0 }).items[1]
+  return entry and entry.bufnr == bufnr and { entry.lnum, entry.col - 1 } or nil
 end
 
 ---@return string
@@ -28,7 +41,8 @@ local function set_options(bufnr)
   local bo, wo = vim.bo[bufnr], vim.wo[0][0]
   bo.modeline, bo.swapfile, bo.undofile, bo.undolevels, bo.modifiable = false, false, false, -1, false
   bo.bufhidden, bo.filetype = "unload", "markdown"
-  wo.foldmethod, wo.foldmarker, wo.foldlevel, wo.foldenable = "marker", "<details data-fold>,</details>", 0, true
+  wo.foldmethod, wo.foldmarker, wo.foldlevel, wo.foldenable =
+    "marker", "<details data-fold>,</details>", 0, true
   wo.foldtext = "v:lua.require'session-id.log'.fold_text()"
 end
 
@@ -36,12 +50,15 @@ end
 function M.load(bufnr)
   set_options(bufnr)
   local group = vim.api.nvim_create_augroup("session-id.log." .. bufnr, {})
-  vim.api.nvim_create_autocmd("BufUnload", { group = group, buffer = bufnr, callback = function()
-    local is_reload = vim.api.nvim_get_current_buf() == bufnr and vim.fn.histget(":"):find("^e%a*!?$")
-    vim.b[bufnr].session_id_cursor = is_reload and vim.api.nvim_win_get_cursor(0) or nil
-    loading[bufnr] = loading[bufnr] and loading[bufnr]()
-  end })
+  vim.api.nvim_create_autocmd("BufUnload", {
+    group = group,
+    buffer = bufnr,
+    callback = function()
+      on_unload(bufnr)
+    end,
+  })
 
+  local earlier_cursor = reloading[bufnr]
   local listeners, count, cancel = dialog(), 0, nil
   function listeners.lines(lines)
     if loading[bufnr] ~= cancel then
@@ -49,7 +66,7 @@ function M.load(bufnr)
     end
     markdown.set_lines(bufnr, count, -1, lines)
     vim.bo[bufnr].modified = false
-    local cursor, win = wanted_cursor(bufnr), vim.fn.bufwinid(bufnr)
+    local cursor, win = earlier_cursor or quickfix_position(bufnr), vim.fn.bufwinid(bufnr)
     if cursor and win ~= -1 and cursor[1] > count and cursor[1] <= count + #lines then
       vim.api.nvim_win_set_cursor(win, cursor)
       vim.fn.win_execute(win, "normal! zvzz")

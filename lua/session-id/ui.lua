@@ -32,9 +32,14 @@ function M.select(question)
       return { buf = bufnr }
     end
   end
-  return (select(2, async.await(function(resume)
-    vim.ui.select(question.options, opts, resume)
-  end)))
+  return (
+    select(
+      2,
+      async.await(function(resume)
+        vim.ui.select(question.options, opts, resume)
+      end)
+    )
+  )
 end
 
 return M

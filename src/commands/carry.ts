@@ -48,16 +48,26 @@ async function likelySources({ destination }: Target, { chat, query }: Invocatio
   return claim ? [...sources, { id: shownId(claim, claim.bindings[0]) }] : sources;
 }
 
-function attachment(source: Source, { destination }: Target, { chat, query }: Invocation, user: User): Promise<Effects> {
+function attachment(
+  source: Source,
+  { destination }: Target,
+  { chat, query }: Invocation,
+  user: User,
+): Promise<Effects> {
   const own = chat?.id ?? destination.id;
   return withCatalog(user, async (catalog) => {
     // One id can name a conversation on each backend. The chat's own is no source.
     if (source.id === own) catalog.leaveOut(chat?.adapter);
-    if (source.id === own && catalog.backends.length === 0) throw new Failure("refused", `${own} is this chat's own conversation.`);
+    if (source.id === own && catalog.backends.length === 0)
+      throw new Failure("refused", `${own} is this chat's own conversation.`);
     const { id, backend, stored } = await catalog.find(source.id, source.adapter);
     const carried = await transcript(backend.read(stored.id), id, id === own ? undefined : own);
-    if (!carried) throw new Failure("not_found", `Nothing has been said in ${id}, so there is nothing to carry.`);
+    if (!carried)
+      throw new Failure("not_found", `Nothing has been said in ${id}, so there is nothing to carry.`);
     const label = `<carried>${id} on ${backend.label}</carried>`;
-    return { attach: { label, text: carried.text, path: destination.root ?? query.cwd }, message: carried.note };
+    return {
+      attach: { label, text: carried.text, path: destination.root ?? query.cwd },
+      message: carried.note,
+    };
   });
 }

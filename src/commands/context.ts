@@ -15,7 +15,12 @@ export const invocation = z.object({
   argument: z.optional(z.string()),
   /** The chat under the cursor. `used` is where it has sent, latest first. */
   chat: z.optional(
-    z.object({ id: z.optional(z.string()), adapter: z.string(), pin: z.optional(destination), used: z.array(located) }),
+    z.object({
+      id: z.optional(z.string()),
+      adapter: z.string(),
+      pin: z.optional(destination),
+      used: z.array(located),
+    }),
   ),
   /** The ids that this editor's chats use. */
   in_use: z._default(z.array(z.string()), []),
@@ -51,7 +56,10 @@ export interface Effects {
   edit?: string;
   /** An attachment for the chat's next message. */
   attach?: { label: string; text: string; path: string };
-  quickfix?: { title: string; items: { filename: string; module: string; lnum: number; col: number; text: string }[] };
+  quickfix?: {
+    title: string;
+    items: { filename: string; module: string; lnum: number; col: number; text: string }[];
+  };
 }
 
 export type Command = (invocation: Invocation, user: User) => Promise<Effects>;

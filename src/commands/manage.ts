@@ -8,10 +8,28 @@ import { renew } from "../registry/claims";
 import { describe } from "../registry/describe";
 import { storedId } from "../registry/records";
 import { look, take } from "../registry/resolve";
-import { type Command, confirm, type Invocation, type Located, type Option, type User, withCatalog } from "./context";
+import {
+  type Command,
+  confirm,
+  type Invocation,
+  type Located,
+  type Option,
+  type User,
+  withCatalog,
+} from "./context";
 import { pick, toOptions } from "./picker";
 
-const INFO_FIELDS = ["id", "repo", "branch", "root", "remote", "linked_worktree", "claimed", "why", "warning"];
+const INFO_FIELDS = [
+  "id",
+  "repo",
+  "branch",
+  "root",
+  "remote",
+  "linked_worktree",
+  "claimed",
+  "why",
+  "warning",
+];
 
 export const info: Command = async ({ query, chat }) => {
   const facts: Record<string, unknown> = chat?.pin
@@ -42,7 +60,9 @@ export const attach: Command = async (invocation, user) => {
 
 export const adopt: Command = async (invocation, user) => {
   const { query, argument } = invocation;
-  const chosen = argument ? { id: requireId(argument), adapter: undefined } : await pick("Adopt a conversation", "all", invocation, user);
+  const chosen = argument
+    ? { id: requireId(argument), adapter: undefined }
+    : await pick("Adopt a conversation", "all", invocation, user);
   if (!chosen) return {};
   const attempt = (force: boolean) =>
     withCatalog(user, async (catalog) => {
@@ -100,5 +120,8 @@ export async function locate(id: string, { query }: Invocation, user: User): Pro
 
 export function requireId(id: string): string {
   if (storedId.safeParse(id).success) return id;
-  throw new Failure("bad_params", `${oneLine(id)} is not an id: an id has no slash, no ".." and at most 256 characters.`);
+  throw new Failure(
+    "bad_params",
+    `${oneLine(id)} is not an id: an id has no slash, no ".." and at most 256 characters.`,
+  );
 }

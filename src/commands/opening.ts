@@ -40,11 +40,17 @@ export async function prepare(chat: ShownChat, view: ChatView, user: User): Prom
   if (!backend) return key;
   try {
     let opening = await open(backend, chat);
-    if (opening.offer && (await offerToAdopt(opening.offer, backend, chat, user))) opening = await open(backend, chat);
+    if (opening.offer && (await offerToAdopt(opening.offer, backend, chat, user)))
+      opening = await open(backend, chat);
     // Opening can move the id, where the backend holds it for other work.
     const now = (await targetOf(chat)).destination;
     if (now.claim !== target.destination.claim) return "";
-    view.leadsTo({ destination: opening.destination, header_id: now.id, has_history: !opening.empty, hint: hintFor(chat, opening) });
+    view.leadsTo({
+      destination: opening.destination,
+      header_id: now.id,
+      has_history: !opening.empty,
+      hint: hintFor(chat, opening),
+    });
     if (!opening.empty && chat.wants_history) view.history(await restore(backend, opening.destination));
     return keyOf(chat, now);
   } finally {
@@ -56,19 +62,30 @@ function keyOf({ adapter }: ShownChat, leadsTo?: Destination): string {
   return JSON.stringify([adapter, leadsTo?.claim, leadsTo?.id]);
 }
 
-async function offerToAdopt(offer: NonNullable<Opening["offer"]>, backend: Backend, chat: ShownChat, user: User): Promise<boolean> {
+async function offerToAdopt(
+  offer: NonNullable<Opening["offer"]>,
+  backend: Backend,
+  chat: ShownChat,
+  user: User,
+): Promise<boolean> {
   // The branch may change while the user decides.
   const here = await take(chat.query);
   const accepted = await confirm(user, offer.question);
   if (accepted === false) await decline(backend, here.claim, offer.id);
-  if (accepted) await withCatalog(user, async (catalog) => adopt(here, await catalog.find(offer.id, chat.adapter), true));
+  if (accepted)
+    await withCatalog(user, async (catalog) => adopt(here, await catalog.find(offer.id, chat.adapter), true));
   return accepted === true;
 }
 
 /** A used chat that moves to an empty conversation says so before the next message is sent. */
-function hintFor({ last, adapter, carry }: ShownChat, { empty, destination, borrows }: Opening): string | undefined {
+function hintFor(
+  { last, adapter, carry }: ShownChat,
+  { empty, destination, borrows }: Opening,
+): string | undefined {
   if (!empty || !last || (last.id === destination.id && last.adapter === adapter)) return undefined;
-  if (last.repo_key !== destination.repo_key) return "This conversation is empty: it has not seen the turns above.";
-  if (borrows || (carry && last.adapter === adapter)) return "This conversation is empty, so the last one goes along.";
+  if (last.repo_key !== destination.repo_key)
+    return "This conversation is empty: it has not seen the turns above.";
+  if (borrows || (carry && last.adapter === adapter))
+    return "This conversation is empty, so the last one goes along.";
   return "This conversation is empty.\n:SessionId carry takes the last one along.";
 }

@@ -14,7 +14,12 @@ const UNITS = [
 const MAX_COLUMN = 40;
 
 /** Lets the user pick among this repository's conversations, or among all that have their prefix. */
-export async function pick(prompt: string, scope: "repository" | "all", { query, chat }: Invocation, user: User): Promise<Row | undefined> {
+export async function pick(
+  prompt: string,
+  scope: "repository" | "all",
+  { query, chat }: Invocation,
+  user: User,
+): Promise<Row | undefined> {
   const here = await look(query);
   const filter = scope === "all" ? withPrefix(query.prefix) : await inRepository(here);
   const options = await withCatalog(user, async (catalog) => {
@@ -22,13 +27,21 @@ export async function pick(prompt: string, scope: "repository" | "all", { query,
     return toOptions(await withLastWords(await list(catalog, filter)), current);
   });
   if (options.length > 0) return user.select(prompt, options, "session-id");
-  throw new Failure("not_found", scope === "all" ? "There are no conversations yet." : "This repository has no conversations yet.");
+  throw new Failure(
+    "not_found",
+    scope === "all" ? "There are no conversations yet." : "This repository has no conversations yet.",
+  );
 }
 
 /** Gives each row its line, with the columns of all rows aligned. */
 export function toOptions(rows: Row[], current?: { id: string; adapter?: string }): (Row & Option)[] {
   const table = rows.map((row) => {
-    const cells = [`${row.branch ?? "-"}${row.gone ? " [gone]" : ""}`, row.backend, age(row.last_active), row.id];
+    const cells = [
+      `${row.branch ?? "-"}${row.gone ? " [gone]" : ""}`,
+      row.backend,
+      age(row.last_active),
+      row.id,
+    ];
     return cells.map(oneLine).map((text) => ({ text, width: stringWidth(text) }));
   });
   const widths = [0, 1, 2, 3].map((column) =>
@@ -36,7 +49,9 @@ export function toOptions(rows: Row[], current?: { id: string; adapter?: string 
   );
   return rows.map((row, index) => {
     const mark = row.id === current?.id && row.adapter === current.adapter ? "*" : " ";
-    const cells = table[index]?.map(({ text, width }, column) => text + " ".repeat(Math.max((widths[column] ?? 0) - width, 0)));
+    const cells = table[index]?.map(
+      ({ text, width }, column) => text + " ".repeat(Math.max((widths[column] ?? 0) - width, 0)),
+    );
     const text = `${mark} ${cells?.join("  ")}  ${shorten(row.last_words ?? "", 60)}`.trimEnd();
     return { ...row, text, file: logName(row) };
   });

@@ -22,13 +22,18 @@ export const log: Command = async (invocation, user) => {
     const found = await catalog.find(here, chat?.adapter).catch((error) => {
       if (toProblem(error).code !== "not_found" || catalog.warnings.length > 0) throw error;
     });
-    if (!found || found.stored.messages === 0) throw new Failure("not_found", `Nothing has been said in ${here} yet.`);
+    if (!found || found.stored.messages === 0)
+      throw new Failure("not_found", `Nothing has been said in ${here} yet.`);
     return { edit: logName({ id: found.id, adapter: catalog.adapterName(found.backend) }) };
   });
 };
 
 /** Gives the lines of the buffer `name` to `append`, a batch at a time. */
-export async function readLog(name: string, user: User, append: (lines: string[]) => Promise<unknown>): Promise<void> {
+export async function readLog(
+  name: string,
+  user: User,
+  append: (lines: string[]) => Promise<unknown>,
+): Promise<void> {
   const [adapter, id] = /^session-id:\/\/([^/]+)\/(.+)$/.exec(name)?.slice(1).map(decodeURIComponent) ?? [];
   if (!id) throw new Failure("bad_params", `${name} names no conversation. Use \`:SessionId log\`.`);
   await withCatalog(user, async (catalog) => {
@@ -56,14 +61,21 @@ export const search: Command = async ({ argument: text, query, ignorecase, smart
     const matches = new Map<Found, Match[]>();
     let count = 0;
     await inParallel(listed, async ({ found }) => {
-      const own = count > MAX_MATCHES ? [] : await matchesIn(linesOf(found), pattern, MAX_MATCHES + 1).catch(warn(catalog));
+      const own =
+        count > MAX_MATCHES
+          ? []
+          : await matchesIn(linesOf(found), pattern, MAX_MATCHES + 1).catch(warn(catalog));
       matches.set(found, own);
       count += own.length;
       user.progress(`${matches.size} of ${listed.length} conversations searched…`);
     });
 
     const items = listed.flatMap(({ found, row }) =>
-      (matches.get(found) ?? []).map((match) => ({ ...match, filename: logName(row), module: `${row.branch ?? row.id} (${row.backend})` })),
+      (matches.get(found) ?? []).map((match) => ({
+        ...match,
+        filename: logName(row),
+        module: `${row.branch ?? row.id} (${row.backend})`,
+      })),
     );
     if (items.length === 0) return { message: `No conversation of this repository has “${text}”.` };
     const message = count > MAX_MATCHES ? `These are the first ${MAX_MATCHES} matches.` : undefined;

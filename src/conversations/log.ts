@@ -6,7 +6,11 @@ import { fenced, inline, linesOf, oneLine, shorten } from "./markdown";
 const OUTCOMES = { completed: "✓", failed: "✗", needs_approval: "✗ (it needed an approval)" };
 
 /** A whole conversation as Markdown, a few lines at a time. The editor folds each `<details>` block. */
-export async function* logLines(entries: AsyncIterable<Entry>, id: string, label: string): AsyncGenerator<string[]> {
+export async function* logLines(
+  entries: AsyncIterable<Entry>,
+  id: string,
+  label: string,
+): AsyncGenerator<string[]> {
   yield [`# ${id}`];
   let previous: string | undefined;
   for await (const entry of entries) {
@@ -19,7 +23,8 @@ export async function* logLines(entries: AsyncIterable<Entry>, id: string, label
 }
 
 function speechBlocks({ role, text, cutOff }: Speech): string[] {
-  const { words, attached } = role === "user" ? splitAttachments(text) : { words: text.trim(), attached: undefined };
+  const { words, attached } =
+    role === "user" ? splitAttachments(text) : { words: text.trim(), attached: undefined };
   // Text that was cut off or typed in haste can leave a fence open, which would swallow the rest.
   const isOpen = (words.match(/^ {0,3}(```|~~~)/gm)?.length ?? 0) % 2 === 1;
   return [

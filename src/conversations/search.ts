@@ -16,7 +16,11 @@ export function literalPattern(text: string, options: { ignorecase?: boolean; sm
 }
 
 /** The first match on each line, up to `most`. */
-export async function matchesIn(log: AsyncIterable<string[]>, pattern: RegExp, most: number): Promise<Match[]> {
+export async function matchesIn(
+  log: AsyncIterable<string[]>,
+  pattern: RegExp,
+  most: number,
+): Promise<Match[]> {
   const matches: Match[] = [];
   let lnum = 0;
   for await (const lines of log) {
@@ -28,7 +32,14 @@ export async function matchesIn(log: AsyncIterable<string[]>, pattern: RegExp, m
       const start = Math.max(index - SHOWN.before, 0);
       const text = (start > 0 ? "…" : "") + oneLine(shorten(line.slice(start), SHOWN.length));
       // A copy, so that the match does not keep a long message in memory.
-      if (matches.push({ lnum, col: Buffer.byteLength(line.slice(0, index)) + 1, text: Buffer.from(text).toString() }) >= most) return matches;
+      if (
+        matches.push({
+          lnum,
+          col: Buffer.byteLength(line.slice(0, index)) + 1,
+          text: Buffer.from(text).toString(),
+        }) >= most
+      )
+        return matches;
     }
   }
   return matches;

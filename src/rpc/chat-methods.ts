@@ -44,7 +44,9 @@ export const methods = {
   "conversations.ids": method(z.object({ query }), async ({ query }) => {
     const { work } = await look(query);
     const claims = scan("ids").filter((claim) => claim.work.repo === work.repo);
-    return [...new Set(claims.flatMap((claim) => claim.bindings.map((binding) => shownId(claim, binding))))].sort();
+    return [
+      ...new Set(claims.flatMap((claim) => claim.bindings.map((binding) => shownId(claim, binding)))),
+    ].sort();
   }),
 
   "log.read": method(z.object({ name: z.string() }), ({ name }, caller) =>

@@ -50,13 +50,26 @@ export function viewOf(caller: Caller): ChatView {
 }
 
 /** Gives the index of the user's choice. */
-async function select(caller: Caller, prompt: string, options: object[], kind: string): Promise<number | undefined> {
+async function select(
+  caller: Caller,
+  prompt: string,
+  options: object[],
+  kind: string,
+): Promise<number | undefined> {
   const position = await ask(caller, "select", { prompt, options, kind }, z.nullish(z.number()));
   return position ? position - 1 : undefined;
 }
 
-async function ask<Schema extends z.ZodMiniType>(caller: Caller, question: string, data: object, schema: Schema): Promise<z.infer<Schema>> {
+async function ask<Schema extends z.ZodMiniType>(
+  caller: Caller,
+  question: string,
+  data: object,
+  schema: Schema,
+): Promise<z.infer<Schema>> {
   const answer = schema.safeParse(await caller.ask?.(question, data));
   if (answer.success) return answer.data;
-  throw new Failure("bad_params", `The editor's answer to ${question} is not valid: ${z.prettifyError(answer.error)}`);
+  throw new Failure(
+    "bad_params",
+    `The editor's answer to ${question} is not valid: ${z.prettifyError(answer.error)}`,
+  );
 }

@@ -159,7 +159,13 @@ on_chat("ChatCleared", function(state)
   if remembers and state:kind() ~= "other" then
     async.run(function()
       local prompt = "The agent still remembers this conversation. Start a new one (:SessionId new)?"
-      if ui.select({ prompt = prompt, kind = "session-id.question", options = { { text = "Yes" }, { text = "No" } } }) == 1 then
+      if
+        ui.select({
+          prompt = prompt,
+          kind = "session-id.question",
+          options = { { text = "Yes" }, { text = "No" } },
+        }) == 1
+      then
         vim.api.nvim_buf_call(state.chat.bufnr, function()
           vim.cmd("SessionId new")
         end)

@@ -8,6 +8,7 @@ local ui = require("session-id.ui")
 local watch = require("session-id.watch")
 
 ---@class SessionId.Destination: SessionId.Conversation
+---@field cwd? string The directory that it was worked out from. An attached conversation has none.
 ---@field claim? string The same for a branch's conversations on all backends.
 ---@field adapter? string The name of the adapter that reaches it.
 

@@ -63,7 +63,10 @@ function Turn:select(question)
   self.state:set_activity("waiting")
   if not self.state:is_visible() then
     async.await(function(resume)
-      vim.api.nvim_create_autocmd("BufEnter", { buffer = self.state.chat.bufnr, once = true, callback = resume })
+      vim.api.nvim_create_autocmd(
+        "BufEnter",
+        { buffer = self.state.chat.bufnr, once = true, callback = resume }
+      )
     end)
   end
   vim.cmd.redraw()
