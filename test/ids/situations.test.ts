@@ -487,6 +487,13 @@ const combinations = {
     w.sh(`rm -rf .git; git init --ref-format=reftable; ${COMMIT}`, "app");
     return rows["old-name-reused"](w);
   },
+  "reftable, renamed among 2,500": async (w, skip) => {
+    w.useNewGit(skip);
+    const many = "seq 2500 | sed 's|.*|create refs/heads/b& HEAD|' | git update-ref --stdin";
+    w.sh(`git refs migrate --ref-format=reftable; ${many}`, "app");
+    await w.main.setup({ timeout_ms: 20_000 });
+    return rows["old-name-reused"](w);
+  },
   "migrated to reftable": async (w, skip) => {
     w.useNewGit(skip);
     return [

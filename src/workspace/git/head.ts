@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Failure } from "../../errors";
 import type { Evidence } from "../cache/evidence";
 import type { Location } from "./locate";
-import { usesReftable } from "./reflog";
+import { usesReftable } from "./reftable";
 import { git, type Site } from "./run";
 
 export interface Branch {

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Evidence } from "../cache/evidence";
 import { Memo } from "../cache/memo";
 import { unlessMissing } from "../missing";
 import type { Location } from "./locate";
+import { hashOfRenames, usesReftable } from "./reftable";
 import { git, type Site } from "./run";
 
 /** A line of a reflog. */
@@ -37,16 +38,10 @@ const NAMING = /^Branch: (renamed|copied) refs\/heads\/([^ ]+) to refs\/heads\/(
 
 const reftableHistories = new Memo<History[]>();
 
-export function usesReftable(commonDir: string): boolean {
-  return existsSync(join(commonDir, "reftable"));
-}
-
-/**
- * A value that stays the same until a branch is renamed or copied, if there is one to trust.
- * Git passes the branch's log through a file in `logs/refs`, which neither a commit nor a new branch touches.
- */
+/** A value that stays the same until a branch is renamed or copied, if there is one to trust. */
 export function renameStamp(commonDir: string, branch: string | undefined, evidence: Evidence) {
-  if (usesReftable(commonDir)) return undefined;
+  if (usesReftable(commonDir)) return hashOfRenames(commonDir);
+  // Git passes the branch's log through a file in this folder, which neither a commit nor a new branch touches.
   const folder = join(commonDir, "logs/refs");
   const stamp = evidence.observe(folder, "stamp");
   // This tells a watch which name to listen for.
