@@ -2,12 +2,15 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { json, text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { Listener, sendJson } from "../rig/server";
+import { anthropic } from "./anthropic";
 import { chatCompletions } from "./chat-completions";
+import { gemini } from "./gemini";
+import { responses } from "./responses";
 import { failureFor, replyTo, replyToErrand } from "./script";
 import type { Frame, Shown, Wire } from "./wire";
 
 /** The formats that the model speaks, each in a file of its own. */
-const WIRES: Wire[] = [chatCompletions];
+const WIRES: Wire[] = [chatCompletions, anthropic, responses, gemini];
 
 /** A language model for real agents to call. `script.ts` says what it answers. */
 export class ScriptedModel {

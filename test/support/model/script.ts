@@ -18,6 +18,10 @@ import type { Message, Prompt, Reply, ToolCall } from "./wire";
 /** Each agent's shell tool, and the input that it takes. */
 const SHELL_TOOLS: Record<string, (command: string) => object> = {
   terminal: (command) => ({ command }),
+  Bash: (command) => ({ command }),
+  exec_command: (cmd) => ({ cmd }),
+  bash: (command) => ({ command, description: "scripted" }),
+  run_shell_command: (command) => ({ command }),
 };
 
 /** The HTTP status to fail with, if the turn asks for one. */

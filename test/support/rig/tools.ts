@@ -1,8 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { delimiter, join, resolve } from "node:path";
 
-/** The least version of each program, as `[major, minor]`. Git has reftable from 2.45. */
-const LEAST = { nvim: [0, 11], git: [2, 45], stylua: [2, 0], "lua-language-server": [3, 15] } as const;
+/** The least version of each program, as `[major, minor]`. Git has reftable from 2.45. Node is for the agents. */
+const LEAST = {
+  nvim: [0, 11],
+  git: [2, 45],
+  node: [22, 0],
+  stylua: [2, 0],
+  "lua-language-server": [3, 15],
+} as const;
 
 /** The program on PATH if it is new enough, or else conda-forge's, installed into `.tools/`. */
 export function tool(name: keyof typeof LEAST): string {
@@ -13,6 +19,7 @@ export function tool(name: keyof typeof LEAST): string {
   if (found) return found;
 
   const version = LEAST[name].join(".");
+  const wanted = name === "node" ? `nodejs=${LEAST.node[0]}` : `${name}>=${version}`;
   const create = [
     "create",
     "--yes",
@@ -24,7 +31,7 @@ export function tool(name: keyof typeof LEAST): string {
     "conda-forge",
   ];
   console.error(`Installing ${name} from conda-forge into .tools/`);
-  const { status } = spawnSync("micromamba", [...create, `${name}>=${version}`], { stdio: ["ignore", 2, 2] });
+  const { status } = spawnSync("micromamba", [...create, wanted], { stdio: ["ignore", 2, 2] });
   if (status === 0) return installed;
   throw new Error(`Install ${name} ${version} or newer on PATH, or micromamba, which can fetch it.`);
 }
