@@ -5,4 +5,5 @@ if (!require("node:fs").existsSync(`${__dirname}/../dist/replay.cjs`)) {
   );
   process.exit(1);
 }
-if (!require("../dist/replay.cjs").replay()) require("../dist/cli.cjs");
+if (process.argv[2] === "acp") require("../dist/proxy.cjs");
+else if (!require("../dist/replay.cjs").replay()) require("../dist/cli.cjs");

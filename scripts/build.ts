@@ -17,7 +17,12 @@ const REQUIRE_NODE = `if (parseInt(process.versions.node) < 20) {
 }`;
 
 build({
-  entryPoints: ["src/rpc/neovim.ts", "src/rpc/cli.ts", "src/rpc/replay.ts"],
+  entryPoints: {
+    neovim: "src/rpc/neovim.ts",
+    cli: "src/rpc/cli.ts",
+    replay: "src/rpc/replay.ts",
+    proxy: "src/proxy/main.ts",
+  },
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,

@@ -14,6 +14,7 @@ export type Code =
   | "no_store"
   | "editor"
   | "refused"
+  | "agent"
   | "outdated_build"
   | "internal";
 

@@ -50,6 +50,8 @@ export interface ReadOptions {
 export interface Backend extends BackendName {
   /** What the user calls it, such as "Hermes". */
   readonly label: string;
+  /** Set for an agent in another home than its adapter's. A chat must be started with it. */
+  readonly home?: { name: string; address: string };
 
   /** The binding that a claim's next turn would use here, and its conversation if that has begun. It creates nothing. */
   locate(claim: Claim): Promise<{ binding?: Binding; stored?: StoredConversation }>;
@@ -64,6 +66,9 @@ export interface Backend extends BackendName {
 
   /** Says, a sentence at a time, what was found and what it cannot do. It throws if the backend does not work. */
   check(): Promise<{ found: string; limits: string[] }>;
+
+  /** What `:SessionId info` adds for a conversation here. */
+  facts?(binding: Binding): Record<string, string | undefined>;
 
   /** Returns false if this backend cannot archive. */
   archive?(id: string): Promise<boolean>;

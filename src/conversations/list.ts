@@ -16,6 +16,7 @@ export interface Row extends Destination {
   /** The name of the user's adapter that reaches it. */
   adapter: string;
   backend: string;
+  home?: Backend["home"];
   /** Unix seconds. */
   last_active?: number;
   messages?: number;
@@ -52,6 +53,7 @@ export function toRow(catalog: Catalog, { backend, stored }: Found, destination:
     ...destination,
     adapter: catalog.adapterName(backend),
     backend: backend.label,
+    home: backend.home,
     last_active,
     messages,
     gone: false,

@@ -9,7 +9,7 @@ import { type BackendName, backendKey } from "./bindings";
 import { renameOverEmpty } from "./lock";
 
 export interface LeaseOptions {
-  /** Gives up waiting. */
+  /** Gives up waiting. If it is aborted already, a holder is not even asked. */
   signal?: AbortSignal;
   /** Called each time that someone else turns out to have the lease. */
   onWait?(): void;
@@ -62,6 +62,7 @@ export async function lease(
 
 /** Resolves when the holder of `socket` has let go or died. */
 async function outlast(socket: string, { signal, onWait }: LeaseOptions): Promise<void> {
+  signal?.throwIfAborted();
   const connection = connect(socket, onWait).resume();
   try {
     await once(connection, "close", { signal });

@@ -17,6 +17,7 @@ Commands:
   list         list the ids in the registry
   env          print NVIM_SESSION_ID and NVIM_SESSION_WORKTREE for a shell's eval
   serve        speak JSON-RPC on standard input and output
+  acp -- CMD   run an ACP agent with one session for each branch (options go after acp)
 
 Options:
   -C DIR       the directory (default: the current one)

@@ -1,16 +1,15 @@
 import { Console } from "node:console";
 import type { NvimPlugin } from "neovim";
-import { attach } from "neovim/lib/attach/attach";
 import { type Problem, toProblem } from "../errors";
 import { launch } from "../launch";
 import { type Answer, Calls } from "./calls";
 import { requireFreshBuild } from "./freshness";
 import type { Caller } from "./method";
 import { dispatch } from "./methods";
+import { attachSilently, withoutUndefined } from "./nvim-client";
 
 type Reply = { result: unknown } | { error: Problem };
 type Client = { notify(method: string, args: unknown[]): void };
-type Logger = NonNullable<Parameters<typeof attach>[0]["options"]>["logger"];
 
 /** Serves the shim on standard input and output. A request is answered; a notification's answer is an event. */
 export function serve(): void {
@@ -24,19 +23,9 @@ export function serve(): void {
     process.exit(1);
   }
 
-  // The client's decoder throws at the end of each message, and no stack is ever shown.
-  Error.stackTraceLimit = 0;
-  // Standard output is the protocol. The client's log would hold parameters, and so keys.
+  // Standard output is the protocol.
   globalThis.console = new Console(process.stderr);
-  const silent = () => {};
-  const logger = {
-    level: "error",
-    info: silent,
-    warn: silent,
-    error: silent,
-    debug: silent,
-  } as unknown as Logger;
-  const nvim = attach({ reader: process.stdin, writer: process.stdout, options: { logger } });
+  const nvim = attachSilently(process.stdin, process.stdout);
   const caller = { notify: (event: string, data: object) => emit(nvim, event, data) };
 
   nvim.on("request", async (name: string, [params]: unknown[], response: { send(reply: Reply): void }) => {
@@ -72,11 +61,6 @@ function emit(nvim: Client, event: string, data: object, ...numbers: (number | u
     'require("session-id.companion").receive(...)',
     [event, withoutUndefined(data), ...numbers],
   ]);
-}
-
-/** `undefined` would reach Lua as `vim.NIL`, which is truthy. */
-function withoutUndefined(value: unknown): unknown {
-  return typeof value === "object" ? JSON.parse(JSON.stringify(value)) : value;
 }
 
 /** Neovim makes the companion the leader of a process group, so this takes a stuck git too. */

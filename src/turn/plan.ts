@@ -88,7 +88,7 @@ function forgetConversation(memory: Memory, key: string): void {
     memory.holders[label] = keys.filter((each) => each !== key);
 }
 
-async function foreignItems(
+export async function foreignItems(
   items: Item[],
   destination: Destination,
   prefix: string,
@@ -125,7 +125,7 @@ async function carriedAlong(context: Context, { last }: Memory): Promise<Transcr
   return source ? transcript(gateway.read(source), source) : undefined;
 }
 
-function requireIntendedDestination(words: string, { id, claim }: Destination, memory: Memory): void {
+export function requireIntendedDestination(words: string, { id, claim }: Destination, memory: Memory): void {
   const { returned } = memory;
   if (
     !returned?.excerpt ||

@@ -90,6 +90,11 @@ export function switchIn({ message }: Entry): { from: string; to: string } | und
   return from && to ? { from, to } : undefined;
 }
 
+/** When a branch was made, in Unix seconds, if its log says. */
+export async function branchCreatedAt(site: Site, branch: string): Promise<number | undefined> {
+  return (await walk(site, [`refs/heads/${branch}`])).get(branch)?.[0]?.at;
+}
+
 /** Follows a name back through a log. Under reftable, `branch -M` mixes in the lines of the branch that it replaced. */
 export function renamesOf(branch: string, log: Entry[]): Rename[] {
   const renames: Rename[] = [];

@@ -1,0 +1,90 @@
+import type { Block } from "../backends/acp/protocol";
+import { withAttachments } from "../conversations/attachments";
+import { inline } from "../conversations/markdown";
+import { Failure } from "../errors";
+import { choose } from "../turn/choose";
+import { excerptOf, type Memory } from "../turn/memory";
+import { foreignItems, requireIntendedDestination } from "../turn/plan";
+import type { Opened } from "./opening";
+import type { Part, Submission } from "./submission";
+import type { AgentTarget } from "./target";
+
+/** An agent takes `/name` for a command only at the very start. */
+const COMMAND = /^\/[\w:-]+(\s|$)/;
+
+export interface Selection {
+  going: Part[];
+  /** The entries to take off the Context block. */
+  unlisted: string[];
+  notes: string[];
+}
+
+/** Decides what goes, by the same rules as on a gateway, and notes that in `memory`. It throws if nothing should. */
+export async function select(
+  submission: Submission,
+  to: AgentTarget,
+  address: string,
+  memory: Memory,
+): Promise<Selection> {
+  const { destination, here } = to;
+  const key = `${address} ${destination.id}`;
+  // Unlike a gateway, an agent keeps an image, and is the one to say whether it takes a document.
+  const items = submission.items
+    .filter(({ kind, delivered }) => kind !== "system" && !(kind === "image" && delivered))
+    .map((part): Part => (part.kind === "document" ? { ...part, kind: "attachment" } : part));
+  for (const { label, answered } of items) if (answered && label !== undefined) memory.holders[label] ??= [];
+
+  const foreign = await foreignItems(items, destination, here.work.prefix);
+  const choice = choose(items, { id: destination.id, key, listed: submission.listed, foreign }, memory);
+  const going = (choice.going as Part[]).filter(({ block }) => block);
+  if (going.length === 0) throw new Failure("refused", "The message is empty.");
+  requireIntendedDestination(wordsOf(going), destination, memory);
+
+  const hasMoved = memory.last ? memory.last.key !== key : items.some(({ answered }) => answered);
+  const moved = `This goes to ${inline(destination.id)}, which has only its own turns of those above.`;
+  const carries = going.some(({ block }) => block?.text?.startsWith("<carried-conversation"));
+  memory.last = { ...destination, key, address };
+  memory.returned = undefined;
+  const notes = hasMoved && !carries && !submission.verbatim ? [moved, ...choice.notes] : choice.notes;
+  return { going, unlisted: choice.unlisted, notes };
+}
+
+/** Notes that a message goes back to the user, who typed it for `to`. */
+export function noteReturned({ items }: Submission, { claim }: AgentTarget, memory: Memory): void {
+  const excerpt = excerptOf(wordsOf(items.filter(({ answered }) => !answered)));
+  memory.returned = { excerpt, id: claim.id, claim: claim.id };
+}
+
+/** The prompt for a session: what it still lacks and what was attached, and then the user's words. */
+export function assemble(
+  going: Part[],
+  rules: string[],
+  opened: Opened,
+  verbatim = false,
+): { blocks: Block[]; isCommand: boolean } {
+  const isText = ({ block }: Part) => !verbatim && block?.text !== undefined;
+  const others = going.filter((part) => !isText(part)).map(({ block }) => block as Block);
+  const texts = going.filter(isText);
+  const attached = textsOf(texts.filter(({ kind }) => kind !== "typed" && kind !== "rules"));
+  const words = [...toBlocks([wordsOf(texts)]), ...others];
+  if (COMMAND.test(words[0]?.text ?? ""))
+    return { blocks: [...words, ...toBlocks(attached)], isCommand: true };
+
+  const allRules = [...rules, ...textsOf(texts.filter(({ kind }) => kind === "rules"))];
+  const lacking = allRules.filter((rule) => !opened.heard.some((text) => text.includes(rule.trim())));
+  opened.heard.push(...lacking);
+  const context = withAttachments([...opened.handover.splice(0), ...lacking, ...attached], "");
+  return { blocks: [...toBlocks([context]), ...words], isCommand: false };
+}
+
+function wordsOf(parts: Part[]): string {
+  return textsOf(parts.filter(({ kind }) => kind === "typed")).join("\n\n");
+}
+
+function textsOf(parts: Part[]): string[] {
+  return parts.flatMap(({ block }) => block?.text ?? []);
+}
+
+function toBlocks(texts: string[]): Block[] {
+  return texts.filter((text) => text !== "").map((text) => ({ type: "text", text }));
+}
