@@ -47,6 +47,14 @@ function M.adapter(opts)
   return backends.hermes(opts or {})
 end
 
+---CodeCompanion's ACP adapter of that name, with one conversation for each branch. `"hermes"` runs `hermes acp`.
+---@param name string
+---@param overrides? table
+---@return table
+function M.agent(name, overrides)
+  return require("session-id.agent")(name, overrides)
+end
+
 ---The id of a directory. This claims it.
 ---@param where? SessionId.Where
 ---@return string? id

@@ -1,4 +1,5 @@
 ---The user's adapters: making one for Hermes, recognising ours, and describing them to the companion.
+local agent_command = require("session-id.agent.command")
 local bridge = require("session-id.chat.bridge")
 local companion = require("session-id.companion")
 local config = require("session-id.config")
@@ -45,10 +46,11 @@ function M.hermes(opts)
 end
 
 ---`hermes` gets every feature. `other` is a gateway that CodeCompanion talks to by itself, with our id.
+---`agent` is a local one behind the proxy.
 ---@param adapter table
----@return "hermes"|"other"|nil
+---@return "hermes"|"other"|"agent"|nil
 function M.kind(adapter)
-  local kind
+  local kind = agent_command.unwrap(adapter) and "agent" or nil
   for name, value in pairs(adapter.headers or {}) do
     if type(value) == "function" and tostring(name):lower() == HEADER:lower() then
       return "hermes"
@@ -62,13 +64,16 @@ end
 ---@param adapter table
 ---@return boolean
 function M.keeps_conversations(adapter)
-  return M.kind(adapter) == "hermes"
+  return M.kind(adapter) == "hermes" or M.kind(adapter) == "agent"
 end
 
 ---@async
 ---@param adapter table
 ---@return table
 function M.describe(adapter)
+  if M.kind(adapter) == "agent" then
+    return agent_command.describe(adapter)
+  end
   local resolve, options = bridge.resolver(adapter), bridge.http_options()
   local own_headers, headers = {}, vim.empty_dict()
   for name, value in pairs(adapter.headers) do

@@ -32,6 +32,8 @@ local links = setmetatable({}, { __mode = "k" })
 ---@type table<table, table> The chat of each payload that is a chat turn.
 local turns = setmetatable({}, { __mode = "k" })
 local last_key = 0
+---@type table? The chat that submitted last.
+local sender
 
 ---Some modules moved within version 19.
 ---@param name string
@@ -118,7 +120,8 @@ end
 ---An adapter with its `env` worked out, and a function that fills it into a value. A `cmd:` does not block.
 ---@async
 ---@param adapter table
----@return fun(value: any): any
+---@return fun(value: any): any resolve
+---@return table<string, any> env
 function M.resolver(adapter)
   local env = {}
   for name, value in pairs(adapter.env or {}) do
@@ -139,7 +142,7 @@ function M.resolver(adapter)
   local resolved = utils.get_env_vars(copy_with(adapter, { env = env }))
   return function(value)
     return utils.set_env_vars(resolved, value)
-  end
+  end, resolved.env_replaced or {}
 end
 
 ---@return { proxy?: string, allow_insecure?: boolean }
@@ -431,7 +434,7 @@ end
 
 -- One turn ---------------------------------------------------------------------------------------------------
 
----A chat's request to Hermes.
+---A chat's request to Hermes or to an agent.
 ---@class SessionId.Request
 ---@field adapter table With the chat's settings in its `parameters`.
 ---@field private payload table
@@ -606,24 +609,46 @@ function Request:take_back(earlier)
   return texts
 end
 
+---Notes what the next prompt begins with, because the agent does not have it.
+---@param outcome { status: "done"|"failed"|"refused", returned?: integer[] }
+function Request:put_back(outcome)
+  local texts = outcome.status == "refused" and self:take_back(outcome.returned or {}) or {}
+  if outcome.status ~= "done" then
+    -- A follow-up that was queued would otherwise go out alone.
+    texts[#texts + 1], self.chat._btw = self.chat._btw, nil
+  end
+  links[self.chat].put_back = table.concat(texts, "\n\n")
+end
+
+---Closes whatever the answer left open, so that it cannot swallow the next message.
+---@param note? string
+function Request:end_with(note)
+  self:write("")
+  self:write(markdown.closer(lines_from(self.chat, self.row)) .. (note and "\n\n" .. note or ""))
+end
+
 ---Ends the turn, and leaves the buffer fit for the next message.
 ---@param outcome { status: "done"|"failed"|"refused", stopped?: boolean, returned?: integer[], tokens?: integer }
 ---@param note? string
 function Request:finish(outcome, note)
-  local chat = self.chat
-  if vim.api.nvim_buf_is_loaded(chat.bufnr) then
-    local texts = outcome.status == "refused" and self:take_back(outcome.returned or {}) or {}
-    if outcome.status ~= "done" then
-      -- A follow-up that was queued would otherwise go out alone.
-      texts[#texts + 1], chat._btw = chat._btw, nil
-    end
-    links[chat].put_back = table.concat(texts, "\n\n")
+  if vim.api.nvim_buf_is_loaded(self.chat.bufnr) then
+    self:put_back(outcome)
     self:answer(nil, outcome.tokens)
-    self:write("")
-    self:write(markdown.closer(lines_from(chat, self.row)) .. (note and "\n\n" .. note or ""))
+    self:end_with(note)
     self.actions.done()
   end
   self:fire("Finished", outcome.stopped and "cancelled" or outcome.status == "done" and "success" or "error")
+end
+
+---@param chat table
+---@param fields table
+---@return SessionId.Request
+local function new_request(chat, fields)
+  local link = links[chat]
+  link.row = link.before and link.before.row or link.row or 1
+  fields.chat, fields.before, fields.row, fields.entries = chat, link.before, link.row, {}
+  link.before = nil
+  return setmetatable(fields, Request)
 end
 
 ---CodeCompanion's HTTP client calls this in place of its own `request`.
@@ -644,18 +669,12 @@ local function transport(client, payload, actions, opts)
     own_opts.stream = true
     local model = shared.parameters and shared.parameters.model
     local described = { name = shared.name, formatted_name = shared.formatted_name, model = model }
-    link.row = link.before and link.before.row or link.row or 1
-    local request = setmetatable({
-      chat = chat,
+    local request = new_request(chat, {
       adapter = client.adapter,
       actions = actions,
       event = { id = opts.id, bufnr = opts.bufnr, interaction = opts.interaction, adapter = described },
-      before = link.before,
-      row = link.row,
       payload = payload,
-      entries = {},
-    }, Request)
-    link.before = nil
+    })
     request:fire("Started")
     return { shutdown = link.hooks.send(request) }
   end
@@ -688,6 +707,82 @@ end
 function M.block_requests(adapter)
   adapter.session_id = BLOCKED
 end
+
+-- Agents -----------------------------------------------------------------------------------------------------
+
+---@param name string
+---@return table?
+function M.stock_agent(name)
+  local ok, adapter = pcall(require, "codecompanion.adapters.acp." .. name)
+  return ok and adapter.commands and adapter or nil
+end
+
+---CodeCompanion 20 nests an adapter's handlers, and still prefers flat ones.
+---@param adapter table
+---@return fun(adapter: table, messages: table[], capabilities: table): table[] form_messages
+---@return function? on_exit
+function M.agent_handlers(adapter)
+  local handlers = adapter.handlers
+  return handlers.form_messages or require("codecompanion.adapters.acp.helpers").form_messages,
+    handlers.on_exit or vim.tbl_get(handlers, "lifecycle", "on_exit")
+end
+
+---@return table[]
+function M.chats()
+  return vim.tbl_map(function(entry)
+    return entry.chat
+  end, require("codecompanion").buf_get_chat() --[[@as table[] ]])
+end
+
+---@param chat table
+---@return table? connection
+---@return boolean has_session
+function M.connection(chat)
+  return chat.acp_connection, chat.acp_connection ~= nil and chat.acp_connection.session_id ~= nil
+end
+
+---Starts the chat's agent again, as `/command` does.
+---@param chat table
+function M.reconnect(chat)
+  chat.acp_connection = nil
+  require("codecompanion.interactions.chat.helpers").create_acp_connection(chat)
+end
+
+---@param adapter table
+---@return table? chat The one that is submitting with this adapter now.
+function M.take_sender(adapter)
+  local chat = sender
+  sender = nil
+  return chat and chat.adapter == adapter and chat or nil
+end
+
+---Lists what may have to go to an agent, each with the block that `form` makes of it.
+---@param chat table
+---@param messages table[]
+---@param form fun(messages: table[]): table[]
+---@return SessionId.Request
+---@return table submission
+function M.agent_request(chat, messages, form)
+  return new_request(chat, { payload = { messages = messages } }):with_blocks(form)
+end
+
+---@package
+---@param form fun(messages: table[]): table[]
+---@return SessionId.Request
+---@return table submission
+function Request:with_blocks(form)
+  local submission = self:flatten()
+  for _, item in ipairs(submission.items) do
+    local entry = self.entries[item.key]
+    -- A file goes as its path, which the agent would take from another directory.
+    local changes = { content = entry.text, _meta = { sent = false }, context = { path = item.origins[1] } }
+    item.block = form({ vim.tbl_deep_extend("force", entry.message, changes) })[1]
+  end
+  submission.rule_texts = self:read({}).rules
+  return self, submission
+end
+
+-- Joining a chat ---------------------------------------------------------------------------------------------
 
 ---For Hermes chats, replaces the three places where CodeCompanion loses typed text or attachments.
 ---@param chat table
@@ -750,7 +845,7 @@ function M.join(chat, hooks, is_new)
   end)
   chat:add_callback("on_submitted", function(_, event)
     local opts = chat.adapter.opts
-    link.preface = nil
+    link.preface, sender = nil, chat
     if hooks.kind() and chat.adapter.type == "http" then
       if opts.request ~= transport then
         opts.own_request, opts.request = opts.request or false, transport

@@ -1,5 +1,6 @@
 ---Joins the plugin to each chat, and follows CodeCompanion's events.
 local ChatState = require("session-id.chat.state")
+local agent = require("session-id.agent.link")
 local async = require("session-id.async")
 local bridge = require("session-id.chat.bridge")
 local companion = require("session-id.companion")
@@ -54,6 +55,9 @@ local function hooks_of(state)
       return state.stop_turn
     end,
     before_submit = function()
+      if state:kind() == "agent" then
+        return agent.await_session(state)
+      end
       local problem = state:kind() == "other" and find_header()
       if problem then
         ui.error("Not sent. " .. problem)
@@ -85,6 +89,7 @@ local function join(chat, is_new)
   end)
   on("BufUnload", function()
     state:close()
+    vim.schedule(agent.sweep)
   end)
   return state
 end
@@ -97,6 +102,7 @@ function M.attach(bufnr, is_new)
   if not chat then
     return
   end
+  agent.sweep()
   local ok, problem = pcall(function()
     return ChatState.all[bufnr] or join(chat, is_new)
   end)
@@ -141,6 +147,8 @@ on_chat("ChatSubmitted", function(state)
   state:set_activity("working")
   history.label(state)
 end)
+
+on_chat("ChatStopped", agent.stopped)
 
 on_chat("RequestFinished", function(state, data)
   state:set_activity("idle", data.status)

@@ -11,6 +11,8 @@ local watch = require("session-id.watch")
 ---@field cwd? string The directory that it was worked out from. An attached conversation has none.
 ---@field claim? string The same for a branch's conversations on all backends.
 ---@field adapter? string The name of the adapter that reaches it.
+---@field cwd? string The directory that it was worked out from.
+---@field home? table Set if it is in another home than that adapter's agent has.
 
 ---@alias SessionId.Activity "idle"|"working"|"waiting"
 

@@ -1,0 +1,47 @@
+---An agent's command line, with the proxy in front of it and without.
+local bridge = require("session-id.chat.bridge")
+local config = require("session-id.config")
+
+local M = {}
+
+local PROXY = require("session-id.root") .. "/bin/nvim-session-id.cjs"
+
+---The variable that tells a proxy how to reach its chat.
+M.LINK = "NVIM_SESSION_EDITOR"
+
+---@param command string[]
+---@return string[]
+function M.wrap(command)
+  -- Without these flags, V8 lets its heap grow to several times what is in use.
+  local proxy = { "--optimize-for-size", "--v8-pool-size=1", PROXY, "acp", "--" }
+  return vim.iter({ config.options.node, proxy, command }):flatten(2):totable()
+end
+
+---The agent's own command, if the adapter runs it behind the proxy. CodeCompanion's `extend` can replace ours.
+---@param adapter table
+---@return string[]?
+function M.unwrap(adapter)
+  local command = adapter.commands and (adapter.commands.selected or adapter.commands.default) or {}
+  local index = vim.fn.index(command, PROXY)
+  return index >= 0 and vim.list_slice(command, index + 4) or nil
+end
+
+---The adapter as the companion needs it.
+---@async
+---@param adapter table
+---@return table
+function M.describe(adapter)
+  local own = vim.deepcopy(adapter)
+  own.env[M.LINK] = nil
+  local resolve, env = bridge.resolver(own)
+  return {
+    kind = "agent",
+    name = adapter.name,
+    command = resolve(M.unwrap(adapter)),
+    env = vim.tbl_extend("force", vim.uv.os_environ(), vim.tbl_map(tostring, env)),
+    directory = vim.fn.getcwd(),
+    auth_method = resolve(adapter.defaults.auth_method),
+  }
+end
+
+return M
