@@ -69,8 +69,13 @@ local function run_in_companion(name, state, argument)
   local params = {
     query = query_of(state),
     argument = argument,
-    chat = state
-      and { id = state:status(), adapter = state.chat.adapter.name, pin = state.pin, used = state.used },
+    chat = state and {
+      id = state:status(),
+      adapter = state.chat.adapter.name,
+      is_agent = state:kind() == "agent",
+      pin = state.pin,
+      used = state.used,
+    },
     in_use = ChatState.ids_in_use(),
     ignorecase = vim.o.ignorecase,
     smartcase = vim.o.smartcase,

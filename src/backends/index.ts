@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { agentSettings, reachAgent } from "./acp";
+import type { Binding } from "../registry/records";
+import { agentAdapters, agentSettings, reachAgent } from "./acp";
 import type { Backend } from "./backend";
 import { Hermes, hermesSettings } from "./hermes";
 
@@ -10,4 +11,9 @@ export type Adapter = z.infer<typeof adapter>;
 /** The backends that an adapter reaches. Its next turn would go to the first. */
 export function reach(settings: Adapter): [Backend, ...Backend[]] {
   return settings.kind === "agent" ? reachAgent(settings) : [new Hermes(settings)];
+}
+
+/** The names of the adapters that may reach a binding's backend. */
+export function adapterNames(binding: Binding): string[] {
+  return binding.kind === "agent" ? agentAdapters(binding) : [binding.name];
 }

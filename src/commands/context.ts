@@ -18,6 +18,7 @@ export const invocation = z.object({
     z.object({
       id: z.optional(z.string()),
       adapter: z.string(),
+      is_agent: z.optional(z.boolean()),
       pin: z.optional(destination),
       used: z.array(located),
     }),

@@ -1,9 +1,11 @@
+import { reach } from "../backends";
 import { adopt as takeOver } from "../conversations/adopt";
+import { targetOf } from "../conversations/destination";
 import { claimed, inRepository, toRow, withLastWords } from "../conversations/list";
 import { oneLine } from "../conversations/markdown";
 import { forget, prune as hide, prunable, unneeded } from "../conversations/prune";
 import { Failure } from "../errors";
-import { headerId } from "../registry/bindings";
+import { bindingOn, headerId } from "../registry/bindings";
 import { renew } from "../registry/claims";
 import { describe } from "../registry/describe";
 import { storedId } from "../registry/records";
@@ -31,15 +33,30 @@ const INFO_FIELDS = [
   "warning",
 ];
 
-export const info: Command = async ({ query, chat }) => {
+export const info: Command = async (invocation, user) => {
+  const { query, chat } = invocation;
   const facts: Record<string, unknown> = chat?.pin
     ? { ...chat.pin, why: "This chat is pinned to it." }
     : { ...describe(await look(query)), ...(chat?.id && { id: chat.id }) };
-  const lines = INFO_FIELDS.filter((field) => facts[field] !== undefined).map(
-    (field) => `${field.padEnd(16)} ${oneLine(String(facts[field]))}`,
+  const all = [
+    ...INFO_FIELDS.map((field) => [field, facts[field]] as const),
+    ...(await agentFacts(invocation, user)),
+  ];
+  const lines = all.flatMap(([field, value]) =>
+    value === undefined ? [] : `${field.padEnd(16)} ${oneLine(String(value))}`,
   );
   return { message: `\n${lines.join("\n")}` };
 };
+
+/** Where an agent keeps the chat's conversation, and how to resume it in a terminal. */
+async function agentFacts({ query, chat }: Invocation, user: User): Promise<[string, string | undefined][]> {
+  if (!chat?.is_agent) return [];
+  const { claim } = await targetOf({ query, pin: chat.pin });
+  const backends = (await user.adapters([])).flatMap(reach);
+  const backend = backends.find(({ home }) => home?.address === chat.pin?.home?.address);
+  const binding = backend && bindingOn(claim, backend);
+  return Object.entries((binding && !binding.borrows && backend.facts?.(binding)) || {});
+}
 
 export const startAfresh: Command = async ({ query }) => {
   const { claim, work } = await take(query);

@@ -1,4 +1,4 @@
-import { type Adapter, reach } from "../backends";
+import { type Adapter, adapterNames, reach } from "../backends";
 import type { Backend, StoredConversation } from "../backends/backend";
 import { Failure, toProblem } from "../errors";
 import { backendKey, bindingOn, shownId } from "../registry/bindings";
@@ -39,7 +39,7 @@ export class Catalog {
 
   /** The names that claims know their backends by. */
   backendNames(): string[] {
-    return [...new Set(this.bindings().map(({ name }) => name))];
+    return [...new Set(this.bindings().flatMap(adapterNames))];
   }
 
   reach(adapters: Adapter[]): void {

@@ -17,6 +17,8 @@ export const destination = z.object({
   root: z.optional(z.string()),
   /** The directory that it was worked out from. */
   cwd: z.optional(z.string()),
+  /** Set if it is in another of an agent's homes than the adapter's own. */
+  home: z.optional(z.object({ name: z.string(), address: z.string() })),
 });
 export type Destination = z.infer<typeof destination>;
 

@@ -16,7 +16,6 @@ export interface Row extends Destination {
   /** The name of the user's adapter that reaches it. */
   adapter: string;
   backend: string;
-  home?: Backend["home"];
   /** Unix seconds. */
   last_active?: number;
   messages?: number;

@@ -1,6 +1,5 @@
 import type { Block } from "../backends/acp/protocol";
 import { withAttachments } from "../conversations/attachments";
-import { inline } from "../conversations/markdown";
 import { Failure } from "../errors";
 import { choose } from "../turn/choose";
 import { excerptOf, type Memory } from "../turn/memory";
@@ -17,6 +16,10 @@ export interface Selection {
   /** The entries to take off the Context block. */
   unlisted: string[];
   notes: string[];
+  /** Whether the chat has turns that this conversation lacks. */
+  hasMoved: boolean;
+  /** Whether the user attached a transcript. */
+  carries: boolean;
 }
 
 /** Decides what goes, by the same rules as on a gateway, and notes that in `memory`. It throws if nothing should. */
@@ -41,18 +44,30 @@ export async function select(
   requireIntendedDestination(wordsOf(going), destination, memory);
 
   const hasMoved = memory.last ? memory.last.key !== key : items.some(({ answered }) => answered);
-  const moved = `This goes to ${inline(destination.id)}, which has only its own turns of those above.`;
   const carries = going.some(({ block }) => block?.text?.startsWith("<carried-conversation"));
   memory.last = { ...destination, key, address };
   memory.returned = undefined;
-  const notes = hasMoved && !carries && !submission.verbatim ? [moved, ...choice.notes] : choice.notes;
-  return { going, unlisted: choice.unlisted, notes };
+  return { ...choice, going, hasMoved, carries };
 }
 
 /** Notes that a message goes back to the user, who typed it for `to`. */
 export function noteReturned({ items }: Submission, { claim }: AgentTarget, memory: Memory): void {
   const excerpt = excerptOf(wordsOf(items.filter(({ answered }) => !answered)));
   memory.returned = { excerpt, id: claim.id, claim: claim.id };
+}
+
+/** A pinned chat's agent works in a checkout that may be on another branch, and must know. */
+export function noteOtherBranch(opened: Opened, { destination, here }: AgentTarget): void {
+  const checkedOut = here.checkout.branch?.name ?? "a detached HEAD";
+  const other =
+    here.checkout.location && destination.branch && destination.branch !== checkedOut
+      ? checkedOut
+      : undefined;
+  if (other === opened.otherBranch) return;
+  opened.otherBranch = other;
+  opened.news.push(
+    `This conversation is about the branch ${destination.branch}. The checkout is now on ${checkedOut}.`,
+  );
 }
 
 /** The prompt for a session: what it still lacks and what was attached, and then the user's words. */
@@ -73,7 +88,10 @@ export function assemble(
   const allRules = [...rules, ...textsOf(texts.filter(({ kind }) => kind === "rules"))];
   const lacking = allRules.filter((rule) => !opened.heard.some((text) => text.includes(rule.trim())));
   opened.heard.push(...lacking);
-  const context = withAttachments([...opened.handover.splice(0), ...lacking, ...attached], "");
+  const context = withAttachments(
+    [opened.transcript ?? [], opened.news.splice(0), lacking, attached].flat(),
+    "",
+  );
   return { blocks: [...toBlocks([context]), ...words], isCommand: false };
 }
 

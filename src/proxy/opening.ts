@@ -29,10 +29,14 @@ export interface Opened {
   recorded?: string;
   /** Whether the agent is known to have stored it. */
   stored: boolean;
-  /** When its last turn began, in Unix seconds. Whole minutes spare the registry a write for each turn. */
+  /** When its last turn ended, in Unix seconds. Whole minutes spare the registry a write for each turn. */
   usedAt?: number;
-  /** What goes with the next message. */
-  handover: string[];
+  /** That of the session that it replaces, until a message has taken it along. */
+  transcript?: string;
+  /** What the agent must hear of its surroundings with the next message. */
+  news: string[];
+  /** The other branch that the agent knows to be checked out, in a pinned chat. */
+  otherBranch?: string;
   /** What the user's side has said in it, which shows the rules that it has had. */
   heard: string[];
 }
@@ -92,12 +96,12 @@ export async function openSession(opening: Opening, to: AgentTarget, source?: So
     const carried = await transcript(entries, source.from ?? sessionId);
     if (carried && source.from) notice("info", carried.note);
     const { opened, state } = await create(opening, cwd);
-    return { opened: { ...opened, handover: carried ? [carried.text] : [] }, state, entries };
+    return { opened: { ...opened, transcript: carried?.text }, state, entries };
   }
   const moved = source.cwd !== undefined && source.cwd !== cwd;
-  const handover = moved ? [`The working directory is now ${cwd}. It was ${source.cwd} until now.`] : [];
+  const news = moved ? [`The working directory is now ${cwd}. It was ${source.cwd} until now.`] : [];
   const heard = entries.flatMap((entry) => (entry.role === "user" ? entry.text : []));
-  return { opened: { sessionId, cwd, stored: true, handover, heard }, state, entries };
+  return { opened: { sessionId, cwd, stored: true, news, heard }, state, entries };
 }
 
 export async function create(
@@ -105,5 +109,5 @@ export async function create(
   cwd: string,
 ): Promise<Result> {
   const { sessionId = "", ...state } = await agent.call<SessionState>("session/new", { ...params, cwd });
-  return { opened: { sessionId, cwd, stored: false, handover: [], heard: [] }, state, entries: [] };
+  return { opened: { sessionId, cwd, stored: false, news: [], heard: [] }, state, entries: [] };
 }

@@ -1,21 +1,19 @@
 import type { AgentProcess } from "../backends/acp/process";
-import type { Message, Update } from "../backends/acp/protocol";
+import type { Message } from "../backends/acp/protocol";
+import { inline } from "../conversations/markdown";
 import { backendKey } from "../registry/bindings";
-import { madeBranch } from "../turn/made-branch";
 import { type Memory, readMemory } from "../turn/memory";
 import { reloadFrom } from "../turn/rules";
 import { errorReply } from "./client";
-import { assemble, noteReturned, select } from "./composer";
-import type { Opened, Source } from "./opening";
+import { assemble, noteOtherBranch, noteReturned, select } from "./composer";
+import { Commands, carriedFrom } from "./inheritance";
+import type { Opened } from "./opening";
 import type { Session } from "./session";
 import { type Submission, submissionOf } from "./submission";
 import { type AgentTarget, agentTargetOf, type Place } from "./target";
 
 /** An agent that has not ended a cancelled turn by then is stopped. */
 const CANCEL_MS = 5000;
-/** How much of each tool call is searched for a branch's name, and how many calls. */
-const MAX_COMMAND = 4000;
-const MAX_COMMANDS = 1000;
 const CANCELLED: Message = { result: { stopReason: "cancelled" } };
 
 /** What a session keeps from one turn to the next. */
@@ -33,6 +31,7 @@ export class Turn {
   follows = false;
 
   private readonly stop = new AbortController();
+  private readonly commands = new Commands();
   private submission?: Submission;
   /** Set while the agent has the prompt. */
   private running?: { agent: AgentProcess; opened: Opened };
@@ -101,37 +100,35 @@ export class Turn {
     const { signal } = this.stop;
     // A refusal changes only what the user has heard, so the two memories share that list.
     const memory = { ...structuredClone(before), heard: before.heard };
-    const { going, unlisted, notes } = await select(submission, to, backendKey(agents.profile), memory);
+    const { going, unlisted, notes, hasMoved, carries } = await select(
+      submission,
+      to,
+      backendKey(agents.profile),
+      memory,
+    );
     const rules = await this.rulesFor(submission, to);
     await session.settings.quiet();
     signal.throwIfAborted();
-    const carries = going.some(({ block }) => block?.text?.startsWith("<carried-conversation"));
     const carried = place.carry && !carries ? carriedFrom(past.opened, to) : undefined;
     const running = await session.reach(to, { signal, carried });
     signal.throwIfAborted();
 
     const { opened } = running;
-    for (const note of opened.stored || opened.handover.length === 0 ? notes : [])
-      session.output.notice("info", note);
+    if (hasMoved && editor && !carries && !opened.transcript)
+      notes.unshift(`This goes to ${inline(to.claim.id)}, which has only its own turns of those above.`);
+    for (const note of notes) session.output.notice("info", note);
+    noteOtherBranch(opened, to);
     const { blocks, isCommand } = assemble(going, rules, opened, submission.verbatim);
     // A session that still lacks its transcript must not replace the one that has the conversation.
-    if (opened.stored || opened.handover.length === 0) session.records.adopt(opened);
+    if (!opened.transcript) session.records.adopt(opened);
     Object.assign(past, { opened, memory: JSON.stringify(memory) });
     const settled = submission.items.map(({ key }) => key);
     void editor?.tell("sending", { ...this.progress(), settled, unlisted, destination: to.destination });
 
     const params = { ...message.params, sessionId: opened.sessionId, prompt: blocks };
-    const reply = await this.deliver(running, { ...message, params }, place);
-    opened.stored ||= !reply.error && !this.cancelled && !isCommand;
-    // After a turn that draws nothing, CodeCompanion would not find the next message.
-    if (editor && !session.output.spoke && !reply.error && !this.cancelled)
-      session.output.notice("info", `${agents.profile.label} ended the turn with no answer.`);
-    if (!this.cancelled) return reply;
-    if (reply.error || agents.profile.restartsAfterCancel) {
-      void running.agent.stop();
-      this.follows = true;
-    }
-    return reply.error ? CANCELLED : reply;
+    const reply = await this.deliver(running, { ...message, params });
+    await this.record(opened, place, !reply.error && !isCommand).catch((error) => session.warn(error));
+    return this.conclude(running.agent, reply);
   }
 
   /** The destination's own rules. The editor loads them again if the chat has another place's. */
@@ -141,58 +138,44 @@ export class Turn {
     return (await this.session.context.editor?.tell<string[]>("rules", { turn, directory })) ?? [];
   }
 
-  private async deliver(
-    running: NonNullable<Turn["running"]>,
-    message: Message,
-    place: Place,
-  ): Promise<Message> {
+  private async deliver(running: NonNullable<Turn["running"]>, message: Message): Promise<Message> {
     const { seat, output } = this.session;
-    const { agent, opened } = running;
-    const began = Math.floor(Date.now() / 1000);
-    const commands: string[] = [];
-    const onTool = ({ title, rawInput }: Update) => {
-      if (title || rawInput) commands.push(JSON.stringify([title, rawInput]).slice(0, MAX_COMMAND));
-      if (commands.length > MAX_COMMANDS) commands.shift();
-    };
-    seat.use(opened.sessionId);
-    output.on("tool", onTool);
-    Object.assign(this, { running, delivered: true });
-    const reply = await agent.request(message);
+    seat.use(running.opened.sessionId);
+    output.on("tool", this.commands.add);
+    this.running = running;
+    this.delivered = true;
+    const reply = await running.agent.request(message);
     this.running = undefined;
-    output.off("tool", onTool);
-    opened.usedAt = began - (began % 60);
-    if (commands.length > 0) await this.lendToNewBranch(opened, place, commands, began).catch(() => {});
+    output.off("tool", this.commands.add);
     return reply;
   }
 
-  /** A branch that the turn's own tools made takes the conversation along, or the agent would forget its plan. */
-  private async lendToNewBranch(
-    opened: Opened,
-    place: Place,
-    commands: string[],
-    began: number,
-  ): Promise<void> {
+  private async record(opened: Opened, place: Place, wasHeard: boolean): Promise<void> {
     const { records } = this.session;
-    const to = await agentTargetOf(place);
-    if (!opened.to || records.bindingOf(to) || !(await madeBranch(opened.to, to, commands, began))) return;
-    records.lend(opened, to);
-    this.follows = true;
+    opened.usedAt = Math.floor(Date.now() / 60_000) * 60;
+    opened.stored ||= wasHeard && !this.cancelled;
+    if (opened.transcript && wasHeard) {
+      opened.transcript = undefined;
+      records.adopt(opened);
+    }
+    this.follows = await this.commands.lendToNewBranch(opened, place, records);
+  }
+
+  private conclude(agent: AgentProcess, reply: Message): Message {
+    const { output, context } = this.session;
+    const { label, restartsAfterCancel } = context.agents.profile;
+    if (this.cancelled && (reply.error || restartsAfterCancel)) {
+      void agent.stop();
+      this.follows = true;
+      return CANCELLED;
+    }
+    // After a turn that draws nothing, CodeCompanion would not find the next message.
+    if (context.editor && !output.spoke && !reply.error && !this.cancelled)
+      output.notice("info", `${label} ended the turn with no answer.`);
+    return reply;
   }
 
   private progress(): object {
     return { turn: this.submission?.turn, memory: this.past.memory };
   }
-}
-
-function carriedFrom(last: Opened | undefined, { destination, claim }: AgentTarget): Source | undefined {
-  // After `:SessionId new` the user wants none of it.
-  if (!last?.to || last.to.destination.repo_key !== destination.repo_key || claim.reason === "renewed")
-    return undefined;
-  return {
-    sessionId: last.sessionId,
-    cwd: last.cwd,
-    copy: "transcript",
-    from: last.to.claim.id,
-    pending: true,
-  };
 }

@@ -17,14 +17,28 @@ function ask(w, method, params = {}, env = {}) {
     directory: w.path("app"),
     ...(authMethod && { auth_method: authMethod }),
   };
-  const all = { adapter, adapters: [adapter], query: { cwd: w.path("app") }, ...params };
-  const code = `local result, problem = require("session-id.companion").wait(...) return { result = result, problem = problem }`;
-  return w.main.lua(code, method, all, 60_000);
+  const code = `local method, params = ...
+    local outcome, seen = nil, { lines = {} }
+    require("session-id.companion").call(method, params, function(result, problem)
+      outcome = vim.tbl_extend("force", seen, { result = result, problem = problem })
+    end, {
+      adapters = function() return { params.adapter } end,
+      lines = function(lines) vim.list_extend(seen.lines, lines) end,
+      select = function(question)
+        seen.options = seen.options or question.options
+        return 1
+      end,
+    })
+    vim.wait(30000, function() return outcome ~= nil end, 5)
+    return outcome`;
+  return w.main.lua(code, method, { adapter, query: { cwd: w.path("app") }, ...params });
 }
 
-async function read(w, id = "nvim-app-main") {
-  const { result, problem } = await ask(w, "chat.history", { destination: { id, claim: id } });
-  return problem ?? result.join("\n");
+async function read(w) {
+  const { lines, problem } = await ask(w, "log.read", {
+    name: `session-id://${w.setup.adapter}/nvim-app-main`,
+  });
+  return problem ?? lines.join("\n");
 }
 
 describe.each(["scripted codex", ...REAL])("%s", { timeout: 120_000 }, (name) => {
@@ -57,7 +71,7 @@ test("a glance at the last words takes no session from a chat", async () => {
   w.git("switch -qc topic");
   const client = await w.client();
   const { pid } = await show(client);
-  const { rows } = (await ask(w, "conversations.list", { all: false })).result;
+  const { options: rows } = await ask(w, "command.list");
   expect(Object.fromEntries(rows.map((row) => [row.id, row.last_words]))).toEqual({
     "nvim-app-main": "the end of main",
     "nvim-app-topic": undefined,
@@ -86,12 +100,12 @@ test("a conversation in an earlier home is found, read and adopted there", async
   const home = w.path("homes/old");
   await w.once("SAY<<in the old home>>", { env: { CLAUDE_CONFIG_DIR: home } });
   w.git("switch -qc topic");
-  const { rows } = (await ask(w, "conversations.list", { all: false })).result;
+  const { options: rows } = await ask(w, "command.list");
   expect(rows).toMatchObject([
     { id: "nvim-app-main", last_words: "in the old home", home: { address: home } },
   ]);
 
-  await ask(w, "conversations.adopt", { id: "nvim-app-main", force: true });
+  await ask(w, "command.adopt", { argument: "nvim-app-main" });
   expect(w.bindings()).toEqual([]);
   expect(await w.once("hello")).toBe("I know of: nothing.");
   expect(await w.once("SAY<<.>>", { env: { CLAUDE_CONFIG_DIR: home } })).toContain(
@@ -104,7 +118,7 @@ test("a chat notices that its session was adopted by another branch", async () =
   const client = await w.client();
   await client.say("MARK_main");
   w.git("worktree add -q ../tree");
-  await ask(w, "conversations.adopt", { id: "nvim-app-main", force: true, query: { cwd: w.path("tree") } });
+  await ask(w, "command.adopt", { argument: "nvim-app-main", query: { cwd: w.path("tree") } });
   expect(await client.say("MARK_anew")).toMatch(/I know of: anew\.$/);
   expect(await w.once("MARK_tree", { cwd: "tree" })).toMatch(/I know of: main, tree\.$/);
 });
@@ -114,10 +128,8 @@ test("prune hides the conversation of a deleted branch", async () => {
   w.git("switch -qc topic");
   await w.once("hello");
   w.git("switch -q main; git branch -qD topic");
-  const { rows } = (await ask(w, "conversations.prunable", { keep: [] })).result;
-  expect(rows.map(({ id }) => id)).toEqual(["nvim-app-topic"]);
-  await ask(w, "conversations.prune", { rows });
-  expect((await ask(w, "conversations.list", { all: true })).result.rows).toEqual([]);
+  expect((await ask(w, "command.prune")).result.message).toContain("Hidden: 1.");
+  expect((await ask(w, "command.list", { argument: "all" })).options).toBeUndefined();
 });
 
 test("a check says what is wrong with an agent", async () => {
@@ -125,4 +137,24 @@ test("a check says what is wrong with an agent", async () => {
   expect((await ask(w, "backend.check")).problem).toContain("cannot load sessions");
   w.setup.command = ["no-such-agent"];
   expect((await ask(w, "backend.check")).problem).toContain("could not be started");
+});
+
+test("a search reads every branch through one process, and info says how to resume", async () => {
+  const w = await agentWorld("scripted codex");
+  for (const branch of ["one", "two", "three"]) {
+    w.git(`switch -qc ${branch}`);
+    await w.once(`RUN<<echo nee''dle>>`);
+  }
+  const starts = () => w.log().filter((method) => method === "initialize").length;
+  const before = starts();
+  const { items } = (await ask(w, "command.search", { argument: "needle" })).result.quickfix;
+  expect(new Set(items.map(({ module }) => module))).toEqual(
+    new Set(["one (Codex)", "two (Codex)", "three (Codex)"]),
+  );
+  expect(starts() - before).toBe(1);
+
+  const { message } = (await ask(w, "command.info", { chat: { adapter: "codex", is_agent: true, used: [] } }))
+    .result;
+  const resume = `CODEX_HOME=${w.path("homes/scripted")} codex resume ${w.bindings("nvim-app-three")[0].conversation}`;
+  expect(message).toContain(`cd ${w.path("app")} && ${resume}`);
 });

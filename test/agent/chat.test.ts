@@ -128,7 +128,7 @@ test("a missing agent is named and the text stays, until it is installed", async
   const editor = await w.chat();
   expect(await editor.notice("ERROR")).toMatch(/later could not be started.*Install it/);
   await editor.do("submit", "MARK_kept");
-  await expect.poll(() => editor.notice("ERROR")).toContain("Not sent.");
+  await expect.poll(() => editor.notice("ERROR")).toContain("Not sent");
   w.write("later", `#!/bin/sh\nexec ${real.join(" ")}\n`, 0o755);
   expect(await editor.say()).toContain("I know of: kept.");
 });

@@ -8,26 +8,27 @@ local ui = require("session-id.ui")
 
 local M = {}
 
+local NO_HISTORY = {}
+
 ---One run of the proxy.
 ---@class SessionId.AgentLink
 ---@field chat table
 ---@field connection? table CodeCompanion's, which tells this run from the chat's next.
 ---@field channel? integer
 ---@field opened? { claim?: string, blocks: string[] } The conversation that the proxy has open.
+---@field shown? string[]
 ---@field turn? { request: SessionId.Request, is_sent?: boolean } Until it ends or is stopped.
 ---@field last_turn? integer
 
 ---@type table<integer, SessionId.AgentLink> By token.
 local links = {}
----@type table<table, true> The chats whose submit is put off until their agent is ready.
-local waiting = setmetatable({}, { __mode = "k" })
 ---@type table<table, true> The connections that have had a proxy.
 local seen = setmetatable({}, { __mode = "k" })
 local count = 0
 
 ---@param chat? table
 ---@return SessionId.AgentLink?
-local function link_of(chat)
+function M.of(chat)
   return vim.iter(vim.tbl_values(links)):find(function(link)
     return link.chat == chat and link.connection == bridge.connection(link.chat)
   end)
@@ -63,8 +64,7 @@ local function close(token, problem)
   pcall(vim.fn.chanclose, link.channel)
   if problem then
     end_turn(link, true, problem)
-    ui.error((waiting[link.chat] and "Not sent. " or "") .. problem)
-    waiting[link.chat] = nil
+    ui.error(problem)
   end
 end
 
@@ -105,41 +105,6 @@ function M.exited(variable)
   end
 end
 
----Puts a submit off until the agent is ready. CodeCompanion would freeze the editor, and connect a second time.
----@param state SessionId.ChatState
----@return boolean is_ready
-function M.await_session(state)
-  local chat = state.chat
-  local function is_ready()
-    return link_of(chat) ~= nil and select(2, bridge.connection(chat))
-  end
-  local deadline = vim.uv.now() + (chat.adapter.defaults.timeout or 20000)
-  local function check()
-    if not waiting[chat] or not state:is_open() or state:kind() ~= "agent" then
-      waiting[chat] = nil
-    elseif is_ready() then
-      waiting[chat] = nil
-      chat:submit()
-    elseif vim.uv.now() > deadline then
-      waiting[chat] = nil
-      ui.error("Not sent. The agent has not started. See `:checkhealth session-id`.")
-    else
-      vim.defer_fn(check, 5)
-    end
-  end
-  if is_ready() then
-    waiting[chat] = nil
-    return true
-  elseif not waiting[chat] then
-    waiting[chat] = true
-    if bridge.connection(chat) and not link_of(chat) then
-      bridge.reconnect(chat)
-    end
-    vim.defer_fn(check, 5)
-  end
-  return false
-end
-
 ---The prompt of the chat that is sending: one empty block, which carries the chat as plain data.
 ---@param adapter table
 ---@param messages table[]
@@ -147,7 +112,7 @@ end
 ---@return table[]?
 function M.prompt(adapter, messages, form)
   local chat = bridge.take_sender(adapter)
-  local link, state = link_of(chat), chat and ChatState.all[chat.bufnr]
+  local link, state = M.of(chat), chat and ChatState.all[chat.bufnr]
   if not (chat and link and state) then
     return nil
   end
@@ -160,7 +125,7 @@ end
 
 ---@param state SessionId.ChatState
 function M.stopped(state)
-  local link = link_of(state.chat)
+  local link = M.of(state.chat)
   if link then
     end_turn(link, true, "Stopped.")
   end
@@ -169,16 +134,20 @@ end
 ---@param link SessionId.AgentLink
 ---@param state SessionId.ChatState
 local function show_history(link, state)
-  local to, opened = state.destination, link.opened
-  local is_current = to and opened and to.claim == opened.claim and (config.options.restore or not to.cwd)
-  history.show(state, is_current and opened and opened.blocks or {})
-  history.label(state)
+  local opened = link.opened or {}
+  local is_current = opened.claim == (state.destination or {}).claim and state:wants_history()
+  local blocks = is_current and opened.blocks or NO_HISTORY
+  if blocks ~= link.shown and state:is_unused() then
+    link.shown = blocks
+    history.show(state, blocks)
+    history.label(state)
+  end
 end
 
 ---An unused chat shows its branch's history, so it follows at once. Any other waits for a prompt.
 ---@param state SessionId.ChatState
 function M.follow(state)
-  local link = link_of(state.chat)
+  local link = M.of(state.chat)
   if link and link.channel and state:is_unused() then
     pcall(vim.rpcnotify, link.channel, "follow", place_of(state))
     show_history(link, state)
@@ -195,9 +164,7 @@ end
 
 function on.opened(link, state, data)
   link.opened = data
-  if state:is_unused() then
-    show_history(link, state)
-  end
+  show_history(link, state)
 end
 
 function on.notice(_, _, data)
@@ -209,10 +176,10 @@ function on.rules(link, _, data)
 end
 
 function on.sending(link, state, data)
-  link.turn.is_sent, state.memory = true, data.memory
+  link.turn.is_sent, link.opened, state.memory = true, nil, data.memory
   link.turn.request:settle(data.settled)
   link.turn.request:unlist(data.unlisted)
-  state:record_use(vim.tbl_extend("keep", data.destination, state.pin or {}))
+  state:record_use(data.destination)
 end
 
 function on.waiting(_, state, data)

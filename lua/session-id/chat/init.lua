@@ -5,6 +5,7 @@ local async = require("session-id.async")
 local bridge = require("session-id.chat.bridge")
 local companion = require("session-id.companion")
 local history = require("session-id.chat.history")
+local is_agent_ready = require("session-id.agent.ready")
 local open = require("session-id.chat.opening")
 local start_turn = require("session-id.chat.turn")
 local ui = require("session-id.ui")
@@ -56,7 +57,7 @@ local function hooks_of(state)
     end,
     before_submit = function()
       if state:kind() == "agent" then
-        return agent.await_session(state)
+        return is_agent_ready(state)
       end
       local problem = state:kind() == "other" and find_header()
       if problem then

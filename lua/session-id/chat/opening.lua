@@ -1,4 +1,5 @@
 ---Shows a chat where it leads, without blocking. One call for a chat runs at a time.
+local agent = require("session-id.agent.link")
 local backends = require("session-id.chat.backends")
 local companion = require("session-id.companion")
 local config = require("session-id.config")
@@ -21,10 +22,14 @@ local function listeners_of(state)
       state:set_destination(news)
       pin = state.pin
       history.label(state)
+      agent.follow(state)
     end
   end
   function listeners.history(blocks)
-    history.show(state, blocks)
+    -- An agent's history comes from its proxy, which has the session open.
+    if state:kind() ~= "agent" then
+      history.show(state, blocks)
+    end
   end
   return listeners
 end
@@ -37,17 +42,17 @@ local function prepare(state)
   local opening = openings[state] or {}
   openings[state], opening.again = opening, opening.is_running
   history.label(state)
+  agent.follow(state)
   if opening.is_running or not state:kind() then
     return
   end
 
   opening.is_running = true
-  local is_attached = state.pin ~= nil and not state.pin.cwd
   local params = state:place({
     adapter = state.chat.adapter.name,
     prepared = opening.key,
     last = state.used[1],
-    wants_history = state:is_unused() and (config.options.restore or is_attached),
+    wants_history = state:kind() ~= "agent" and state:wants_history(),
     carry = config.options.carry,
   })
   companion.call("chat.prepare", params, function(key, problem)

@@ -11,7 +11,6 @@ local watch = require("session-id.watch")
 ---@field cwd? string The directory that it was worked out from. An attached conversation has none.
 ---@field claim? string The same for a branch's conversations on all backends.
 ---@field adapter? string The name of the adapter that reaches it.
----@field cwd? string The directory that it was worked out from.
 ---@field home? table Set if it is in another home than that adapter's agent has.
 
 ---@alias SessionId.Activity "idle"|"working"|"waiting"
@@ -104,6 +103,12 @@ end
 ---@return boolean
 function ChatState:is_unused()
   return #self.used == 0 and self.activity == "idle" and not bridge.has_answer(self.chat)
+end
+
+---An attached chat shows its history even without the option `restore`.
+---@return boolean
+function ChatState:wants_history()
+  return self:is_unused() and (config.options.restore or (self.pin ~= nil and not self.pin.cwd))
 end
 
 ---The directory of the window that the chat was last opened or toggled from.

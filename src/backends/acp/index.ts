@@ -38,8 +38,7 @@ export function reachAgent(settings: Settings): [Backend, ...Backend[]] {
   ];
 }
 
-/** The names of the adapters that may reach a binding's agent. */
-export function adaptersOf(binding: Binding): string[] {
+export function agentAdapters(binding: Binding): string[] {
   return [detailsOf(binding).adapter, traitsOf(binding.name).adapter].flatMap((name) => name ?? []);
 }
 
