@@ -54,6 +54,8 @@ local function apply(effects, state, cwd)
     vim.cmd.split({ effects.edit, magic = { file = false }, mods = { split = "botright" } })
   elseif effects.quickfix then
     vim.fn.setqflist({}, " ", effects.quickfix)
+    -- An entry opens in the window that the list was opened from, which should not be the chat's.
+    vim.fn.win_gotoid(state and bridge.opener(state.chat) or 0)
     vim.cmd("botright copen")
   end
   if effects.message then

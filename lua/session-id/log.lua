@@ -1,7 +1,6 @@
 ---Fills the read-only buffer of a whole conversation. It loads in batches, so the editor stays free.
 local companion = require("session-id.companion")
 local dialog = require("session-id.dialog")
-local markdown = require("session-id.chat.markdown")
 local ui = require("session-id.ui")
 
 local M = {}
@@ -46,6 +45,16 @@ local function set_options(bufnr)
   wo.foldtext = "v:lua.require'session-id.log'.fold_text()"
 end
 
+---Without `:lockmarks`, each batch would push the buffer's quickfix entries further down.
+---@param bufnr integer
+---@param row integer
+---@param lines string[]
+local function write(bufnr, row, lines)
+  vim.bo[bufnr].modifiable, vim.b[bufnr].batch = true, lines
+  vim.cmd(("lockmarks call setbufline(%d, %d, getbufvar(%d, 'batch'))"):format(bufnr, row, bufnr))
+  vim.bo[bufnr].modifiable, vim.bo[bufnr].modified, vim.b[bufnr].batch = false, false, nil
+end
+
 ---@param bufnr integer The current buffer.
 function M.load(bufnr)
   set_options(bufnr)
@@ -64,8 +73,7 @@ function M.load(bufnr)
     if loading[bufnr] ~= cancel then
       return
     end
-    markdown.set_lines(bufnr, count, -1, lines)
-    vim.bo[bufnr].modified = false
+    write(bufnr, count + 1, lines)
     local cursor, win = earlier_cursor or quickfix_position(bufnr), vim.fn.bufwinid(bufnr)
     if cursor and win ~= -1 and cursor[1] > count and cursor[1] <= count + #lines then
       vim.api.nvim_win_set_cursor(win, cursor)

@@ -21,7 +21,7 @@ export function shorten(text: string, length: number): string {
 }
 
 export function linesOf(text: string): string[] {
-  return text.split(/\r\n?|\n/);
+  return text.replaceAll("\0", "\uFFFD").split(/\r\n?|\n/);
 }
 
 function ticksAround(text: string, least: number): string {

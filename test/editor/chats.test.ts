@@ -54,17 +54,13 @@ hermesTest("pin, carry, list and a chat for each branch work together", async ()
 
 hermesTest("a slow call for an id leaves a running turn alone", async () => {
   const w = world();
-  w.repo("slow");
-  const PATH = w.fake(
-    "git",
-    `[ "$PWD" = ${w.path("slow")} ] && sleep 1.4\nexec ${w.sh("command -v git")} "$@"`,
-  );
-  const { editor } = await fakeChat(w, { env: { PATH } });
+  const { editor } = await fakeChat(w);
   await editor.do("submit", "SLOW<<40>>");
   await onScreen(editor).toContain("word1");
-  expect(await editor.ask({ cwd: w.path("slow") })).toEqual({
-    problem: expect.stringMatching(/timed out|did not answer/),
-  });
+  const pid = await editor.companionPid();
+  process.kill(pid, "SIGSTOP");
+  expect(await editor.ask()).toEqual({ problem: expect.stringContaining("timed out") });
+  process.kill(pid, "SIGCONT");
   await editor.do("await_answer");
   expect(await editor.do("screen")).toMatch(/word40\s+## Me/);
 });

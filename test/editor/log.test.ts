@@ -17,7 +17,7 @@ test("log shows a whole conversation with its tools folded, reloads, and runs no
     .poll(() => text(editor))
     .toMatch(/^# nvim-app-main\n\n## You, \d{4}-\d\d-\d\d \d\d:\d\d\n.*tabstop=3:$/s);
   const row = await editor.lua(`return vim.fn.search("^hidden-result$", "n")`);
-  expect(await editor.lua("return vim.fn.foldtextresult(...)", row)).toBe(
+  expect(await editor.lua("return vim.fn.foldtextresult(vim.fn.foldclosed(...))", row)).toBe(
     "▸ ✓ terminal: `echo hidden-result`",
   );
 

@@ -5,8 +5,8 @@ import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { scan } from "../../src/registry/files";
 import { sweep } from "../../src/registry/sweep";
+import { ask, inProcess } from "../support/in-process";
 import { U } from "../support/world";
-import { ask, inProcess } from "./in-process";
 
 const withFault = (FAULT) => ({ env: { FAULT, NODE_OPTIONS: `--require ${resolve("test/ids/fault.cjs")}` } });
 

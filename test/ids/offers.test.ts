@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { Survey } from "../../src/registry/liveness";
 import { earlierClaims } from "../../src/registry/offers";
 import { Transaction } from "../../src/registry/transaction";
+import { ask, inProcess } from "../support/in-process";
 import { U } from "../support/world";
-import { ask, inProcess } from "./in-process";
 
 const EXPIRE = "git reflog expire --expire=all --all";
 /** What another file system, and overlayfs, do to a folder: the same contents, with new inodes. */

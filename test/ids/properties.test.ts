@@ -5,8 +5,8 @@ import { Transaction } from "../../src/registry/transaction";
 import { parseRemote } from "../../src/workspace/git/remote";
 import { candidates } from "../../src/workspace/identity/candidates";
 import { keyOf } from "../../src/workspace/identity/work";
+import { inProcess } from "../support/in-process";
 import { isValidId } from "../support/rig/stand-in/store";
-import { inProcess } from "./in-process";
 
 fc.configureGlobal({ seed: 59, numRuns: 300 });
 

@@ -5,8 +5,8 @@ import { renew } from "../../src/registry/claims";
 import { scan } from "../../src/registry/files";
 import { diskId } from "../../src/workspace/git/disk";
 import { hash } from "../../src/workspace/identity/hash";
+import { ask, inProcess } from "../support/in-process";
 import { suffixed, U, world } from "../support/world";
-import { ask, inProcess } from "./in-process";
 
 const LATER = 'export GIT_COMMITTER_DATE="4000000000 +0000"';
 const read = (path) => readFileSync(path, "utf8");

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from "vitest";
 import { take } from "../../src/registry/resolve";
-import { world } from "../support/world";
+import { world } from "./world";
 
 /** A world whose home and registry this process uses too, so that a test can call the modules. */
 export function inProcess() {
