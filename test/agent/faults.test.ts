@@ -22,7 +22,7 @@ test("a session that another program holds is refused, and nothing is replaced",
   const w = await agentWorld("scripted codex", { without: ["list"] });
   await w.once("MARK_one");
   const before = w.bindings();
-  const other = w.start({ direct: true });
+  const other = w.connect({ direct: true });
   await other.open(before[0].conversation);
 
   const client = await w.client();
@@ -54,7 +54,7 @@ test("a prompt that comes before the session is ready waits for it", async () =>
   const first = await w.client();
   await first.say("MARK_one");
   await first.quit();
-  const client = w.start();
+  const client = w.connect();
   await client.greet();
   client.sessionId = first.sessionId;
   const [, answer] = await Promise.all([client.open(first.sessionId), client.say("MARK_two")]);

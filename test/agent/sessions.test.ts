@@ -20,7 +20,7 @@ test("a session learns nothing of the folder where the client started", async ()
     NVIM_SESSION_ID: "nvim-app-main",
     NVIM_SESSION_WORKTREE: w.path("app"),
   };
-  const client = w.start({ env });
+  const client = w.connect({ env });
   await client.greet();
   await client.open(undefined, w.repo("lib"));
   const state = await show(client);
@@ -127,7 +127,7 @@ test("loading one of the agent's own ids adopts it, and copies it if another bra
   await terminal.say("MARK_terminal");
   await w.once("MARK_replaced");
   const resume = async (text) => {
-    const client = w.start();
+    const client = w.connect();
     await client.greet();
     await client.open(terminal.sessionId);
     await client.say(text);
@@ -144,7 +144,7 @@ test("loading one of the agent's own ids adopts it, and copies it if another bra
   w.git("switch -q main");
   expect(await w.once("hello")).toMatch(/I know of: terminal, main\.$/);
 
-  const client = w.start();
+  const client = w.connect();
   await client.greet();
   await expect(client.open("unknown")).rejects.toThrow("has no session unknown");
 });

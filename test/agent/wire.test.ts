@@ -10,7 +10,7 @@ const MIB = 1024 * 1024;
 
 test("what the proxy does not know passes both ways, and fork is hidden", async () => {
   const w = await agentWorld();
-  const client = w.start();
+  const client = w.connect();
   const { agentCapabilities } = (await client.greet()).result;
   expect(agentCapabilities.sessionCapabilities).toEqual({ list: {}, close: {} });
   expect((await client.request("_echo", { odd: [1] })).result.params).toEqual({ odd: [1] });
@@ -32,7 +32,7 @@ test("a replay reaches a client that loads, and never a turn", async () => {
   expect(await w.once("SAY<<new words>>")).toBe(
     "_session-id:_ Now in nvim-app-main, which goes on.\n\nnew words",
   );
-  const client = w.start();
+  const client = w.connect();
   await client.greet();
   await client.open(first.sessionId);
   const said = client.updates.flatMap(({ content }) => content?.text ?? []);
@@ -68,7 +68,7 @@ test("the options shape the id, and bad ones are refused", async () => {
 test("an agent that is not installed is named, with the cure", async () => {
   const w = await agentWorld();
   w.setup.command = ["no-such-agent"];
-  const client = w.start();
+  const client = w.connect();
   expect((await client.greet()).error.message).toMatch(/no-such-agent could not be started.*Install it/);
   await expect.poll(() => client.process.exitCode).toBe(1);
 });
@@ -76,7 +76,7 @@ test("an agent that is not installed is named, with the cure", async () => {
 test("an agent that dies at its start is quoted, without its key", async () => {
   const w = await agentWorld();
   w.setup.command = ["sh", "-c", 'echo "bad key $SOME_API_KEY" >&2; exit 3'];
-  const { error } = await w.start({ env: { SOME_API_KEY: "sk-hidden" } }).greet();
+  const { error } = await w.connect({ env: { SOME_API_KEY: "sk-hidden" } }).greet();
   expect(error.message).toBe("sh ended (status 3). bad key …");
 });
 

@@ -30,7 +30,7 @@ export async function agentWorld(name = "scripted claude", habits = {}) {
   return Object.assign(w, {
     git: (args) => w.sh(`git ${args}`, "app"),
 
-    start(options) {
+    connect(options) {
       const client = new AcpClient(w, w.setup, options);
       w.cleanups.push(() => client.quit());
       return client;
@@ -38,7 +38,7 @@ export async function agentWorld(name = "scripted claude", habits = {}) {
 
     /** A client with an open session. */
     async client(options) {
-      const client = w.start(options);
+      const client = w.connect(options);
       await client.greet();
       client.state = await client.open();
       return client;

@@ -1,0 +1,136 @@
+// The Lua above the bridge and the proxy together, with a fake bridge. chat.test.ts has the real CodeCompanion.
+import { resolve } from "node:path";
+import { expect } from "vitest";
+import { fakeChat } from "../support/fake-chat";
+import { descendantsOf } from "../support/rig/processes";
+import { onScreen } from "../support/steps";
+import { isAlive } from "../support/world";
+import { agentWorld, testFor } from "./support/world";
+
+const test = testFor("scripted");
+
+async function agentChat(w) {
+  const { command, env } = w.setup;
+  const gateway = await w.standIn();
+  const { editor } = await fakeChat(w, { gateway, env, options: { node: process.execPath } });
+  await editor.lua(
+    "loadfile((...))(select(2, ...))",
+    resolve("test/agent/support/fake-agent-bridge.lua"),
+    command,
+  );
+  await editor.do("use_agent");
+  return editor;
+}
+
+/** Sends a message, and gives the answer. */
+async function say(editor, ...text) {
+  const answers = async () => (await editor.do("screen")).split("## Agent\n\n").slice(1);
+  const { length } = await answers();
+  await editor.do("submit", ...text);
+  await expect.poll(async () => (await answers())[length]).toContain("## Me");
+  return (await answers())[length].split("\n\n## Me")[0];
+}
+
+const proxyOf = (editor) => editor.lua("return user.chat().connection.process.pid");
+
+test("an unused chat shows each branch's history at once, and a used one says that it has moved", async () => {
+  const w = await agentWorld();
+  await w.once("MARK_main");
+  w.git("switch -qc topic");
+  await w.once("MARK_topic");
+  const editor = await agentChat(w);
+  await onScreen(editor).toContain("MARK_topic");
+  w.git("switch -q main");
+  await onScreen(editor).toContain("MARK_main");
+  expect(await editor.do("screen")).not.toContain("MARK_topic");
+  expect(await say(editor, "hello")).toBe("I know of: main.");
+  w.git("switch -q topic");
+  expect(await say(editor, "hello")).toMatch(/This goes to `nvim-app-topic`.*I know of: topic\./s);
+});
+
+test("an early submit goes once, and each session gets its own repository's rules once", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  const rulesIn = async () => (await say(editor, "SHOW<<>>")).match(/Rules of [^\\]*/g);
+  expect(await rulesIn()).toEqual([`Rules of ${w.path("app")}`]);
+  expect(w.log().filter((method) => method === "session/prompt")).toHaveLength(1);
+  expect(await rulesIn()).toBeNull();
+  await editor.command(`tcd ${w.repo("lib")}`);
+  expect(await rulesIn()).toEqual([`Rules of ${w.path("lib")}`]);
+  await editor.command(`tcd ${w.path("app")}`);
+  expect(await rulesIn()).toBeNull();
+});
+
+test("a message that is stopped before it goes comes back, and stays its branch's", async () => {
+  const w = await agentWorld("scripted claude", { loadMs: 500 });
+  await w.once("hello");
+  w.git("switch -qc topic");
+  const editor = await agentChat(w);
+  await say(editor, "MARK_topic");
+  w.git("switch -q main");
+  await editor.do("submit", "MARK_main");
+  await expect.poll(w.log).toContain("session/load");
+  await editor.do("stop");
+  w.git("switch -q topic");
+  expect(await say(editor)).toContain("was typed for `nvim-app-main`");
+  expect(await editor.do("draft")).toBe("MARK_main");
+});
+
+test("a pinned chat keeps its session, whose agent hears of the other branch", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  await say(editor, "MARK_main");
+  await editor.command("SessionId pin");
+  w.git("switch -qc topic");
+  expect(await say(editor, "SHOW<<>>")).toContain("The checkout is now on topic.");
+  expect(await say(editor, "hello")).toBe("I know of: main.");
+});
+
+test("the state follows an approval, and a message that was sent does not come back", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  expect(await say(editor, "SAY<<>>")).toContain("ended the turn with no answer");
+  await editor.do("submit", "RUN<<true>>");
+  await expect.poll(() => editor.lua(`return require("session-id").state()`)).toBe("waiting");
+  await editor.do("stop");
+  expect(await editor.do("draft")).toBe("");
+});
+
+test("the proxy and its agent end with the chat's adapter, its buffer and a killed editor", async () => {
+  const w = await agentWorld();
+  const endings = [
+    (editor) => editor.do("use_agent"),
+    (editor) => editor.command("bwipeout!"),
+    (editor) => editor.quit(),
+  ];
+  for (const end of endings) {
+    const editor = await agentChat(w);
+    await say(editor, "hello");
+    const proxy = await proxyOf(editor);
+    const family = [proxy, ...descendantsOf(proxy)];
+    await end(editor);
+    await expect.poll(() => family.filter(isAlive)).toEqual([]);
+  }
+});
+
+test("a proxy that ends starts again, and a missing agent leaves the text where it is", async () => {
+  const w = await agentWorld();
+  const real = w.setup.command.join(" ");
+  w.setup.command = [w.write("agent", `#!/bin/sh\nexec ${real}\n`, 0o755)];
+  const editor = await agentChat(w);
+  await say(editor, "MARK_one");
+  process.kill(await proxyOf(editor), "SIGKILL");
+  expect(await editor.notice("ERROR")).toContain("proxy has ended");
+  w.sh("mv agent away");
+  await editor.do("submit", "MARK_two");
+  await expect.poll(() => editor.lua("return vim.inspect(user.notices)")).toMatch(/Install it.*Not sent/s);
+  w.sh("mv away agent");
+  expect(await say(editor)).toBe("I know of: one, two.");
+});
+
+test("an adapter that is started for no chat gets no branch's conversation", async () => {
+  const w = await agentWorld();
+  await w.once("MARK_branch");
+  expect(await w.once("MARK_errand", { env: { NVIM_SESSION_EDITOR: "{}" } })).toBe("I know of: errand.");
+  expect(await w.once("hello")).toMatch(/I know of: branch\.$/);
+});
