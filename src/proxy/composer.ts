@@ -95,6 +95,13 @@ export function assemble(
   return { blocks: [...toBlocks([context]), ...words], isCommand: false };
 }
 
+/** Makes up for a stopped message that the agent has dropped. `before` is the session as it was until then. */
+export function remindOf(going: Part[], opened: Opened, before: Pick<Opened, "heard" | "news">): void {
+  const message = textsOf(going.filter(({ kind }) => kind !== "rules")).join("\n\n");
+  opened.heard = before.heard;
+  opened.news = [...before.news, `The user sent this earlier, and stopped your answer to it:\n${message}`];
+}
+
 function wordsOf(parts: Part[]): string {
   return textsOf(parts.filter(({ kind }) => kind === "typed")).join("\n\n");
 }

@@ -15,6 +15,10 @@ export class Commands {
   readonly began = Math.floor(Date.now() / 1000);
   private readonly texts: string[] = [];
 
+  get isEmpty(): boolean {
+    return this.texts.length === 0;
+  }
+
   readonly add = ({ title, rawInput }: Update): void => {
     if (title || rawInput) this.texts.push(JSON.stringify([title, rawInput]).slice(0, MAX_COMMAND));
     if (this.texts.length > MAX_COMMANDS) this.texts.shift();
@@ -22,7 +26,7 @@ export class Commands {
 
   /** A branch that they made takes the conversation along, or the agent would forget its plan. */
   async lendToNewBranch(opened: Opened, place: Place, records: Records): Promise<boolean> {
-    if (!opened.to || this.texts.length === 0) return false;
+    if (!opened.to || this.isEmpty) return false;
     const to = await agentTargetOf(place);
     if (records.bindingOf(to) || !(await madeBranch(opened.to, to, this.texts, this.began))) return false;
     records.lend(opened, to);

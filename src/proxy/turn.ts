@@ -5,7 +5,7 @@ import { backendKey } from "../registry/bindings";
 import { type Memory, readMemory } from "../turn/memory";
 import { reloadFrom } from "../turn/rules";
 import { errorReply } from "./client";
-import { assemble, noteOtherBranch, noteReturned, select } from "./composer";
+import { assemble, noteOtherBranch, noteReturned, remindOf, select } from "./composer";
 import { Commands, carriedFrom } from "./inheritance";
 import type { Opened } from "./opening";
 import type { Session } from "./session";
@@ -118,6 +118,7 @@ export class Turn {
       notes.unshift(`This goes to ${inline(to.claim.id)}, which has only its own turns of those above.`);
     for (const note of notes) session.output.notice("info", note);
     noteOtherBranch(opened, to);
+    const told = { heard: [...opened.heard], news: [...opened.news] };
     const { blocks, isCommand } = assemble(going, rules, opened, submission.verbatim);
     // A session that still lacks its transcript must not replace the one that has the conversation.
     if (!opened.transcript) session.records.adopt(opened);
@@ -127,7 +128,11 @@ export class Turn {
 
     const params = { ...message.params, sessionId: opened.sessionId, prompt: blocks };
     const reply = await this.deliver(running, { ...message, params });
-    await this.record(opened, place, !reply.error && !isCommand).catch((error) => session.warn(error));
+    const isForgotten = this.cancelled && agents.profile.forgetsStopped && this.commands.isEmpty;
+    if (isForgotten) remindOf(going, opened, told);
+    await this.record(opened, place, !reply.error && !isCommand && !isForgotten).catch((error) =>
+      session.warn(error),
+    );
     return this.conclude(running.agent, reply);
   }
 

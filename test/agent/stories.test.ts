@@ -5,7 +5,7 @@ import { descendantsOf } from "../support/rig/processes";
 import { isAlive } from "../support/world";
 import { agentWorld, REAL, testFor } from "./support/world";
 
-const SCRIPTED = ["scripted claude", "scripted codex", "scripted opencode", "scripted unknown"];
+const SCRIPTED = ["scripted claude", "scripted codex", "scripted opencode", "scripted gemini"];
 /** How to choose a mode that does not write. Hermes has none. */
 const CAUTIOUS = { codex: "read-only", hermes: undefined };
 
@@ -107,7 +107,8 @@ describe.each([...SCRIPTED, ...REAL])("%s", { timeout: 120_000 }, (name) => {
     await expect.poll(() => JSON.stringify(client.updates), { timeout: 30_000 }).toContain("word2");
     client.cancel();
     await running;
-    expect(await client.say("MARK_next SLOW<<0>> SAY<<.>>")).toMatch(/\.$/);
+    // The stopped message may come along, so this overrules its order.
+    await client.say("MARK_next SLOW<<0>>");
     expect(await client.say("hello")).toMatch(/I know of: stopped, next\.$/);
   });
 

@@ -19,6 +19,8 @@ export interface Traits {
   readsSafely?: boolean;
   /** A cancel can leave a session unusable until the process restarts. */
   restartsAfterCancel?: boolean;
+  /** It drops a message that is stopped before any tool has run. */
+  forgetsStopped?: boolean;
   /** The terminal client's command, which takes a session's id. */
   resume?: string;
 }
@@ -53,6 +55,7 @@ const KNOWN: Record<string, Traits> = {
     label: "Gemini",
     adapter: "gemini_cli",
     home: { variable: "GEMINI_CLI_HOME", standard: "." },
+    forgetsStopped: true,
     resume: "gemini --resume",
   },
   "hermes-agent": {

@@ -102,6 +102,12 @@ const HABITS = {
   claude: { name: "@agentclientprotocol/claude-agent-acp", variable: "CLAUDE_CONFIG_DIR", moves: true },
   codex: { name: "@agentclientprotocol/codex-acp", variable: "CODEX_HOME", moves: true, locks: true },
   opencode: { name: "OpenCode", variable: "XDG_DATA_HOME" },
+  gemini: {
+    name: "gemini-cli",
+    variable: "GEMINI_CLI_HOME",
+    without: ["list", "close", "fork"],
+    forgets: true,
+  },
   unknown: { name: "some-agent", variable: "SOME_HOME", without: ["list", "close", "fork"] },
 };
 
@@ -110,6 +116,12 @@ export function scriptedAgent(like: keyof typeof HABITS, sandbox: Sandbox, chang
   return {
     command: [process.execPath, resolve("test/agent/support/scripted-agent.mjs")],
     env: { SCRIPTED_AGENT: JSON.stringify(habits), [habits.variable]: sandbox.path("homes/scripted") },
-    adapter: { claude: "claude_code", codex: "codex", opencode: "opencode", unknown: "opencode" }[like],
+    adapter: {
+      claude: "claude_code",
+      codex: "codex",
+      opencode: "opencode",
+      gemini: "gemini_cli",
+      unknown: "opencode",
+    }[like],
   };
 }

@@ -10,7 +10,15 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { name, variable, without = [], moves, locks, loadMs = 0 } = JSON.parse(process.env.SCRIPTED_AGENT);
+const {
+  name,
+  variable,
+  without = [],
+  moves,
+  locks,
+  forgets,
+  loadMs = 0,
+} = JSON.parse(process.env.SCRIPTED_AGENT);
 const home = process.env[variable] ?? process.env.HOME;
 const file = (id, kind = "json") => `${home}/${id}.${kind}`;
 const sessions = new Map();
@@ -91,6 +99,7 @@ async function prompt({ sessionId, prompt }) {
   };
   if (locks) lock(sessionId);
   session.cancelled = false;
+  const before = session.history.length;
   keep(chunk("user", said, randomUUID()));
 
   if (order("DIE") !== undefined) process.exit(7);
@@ -110,6 +119,7 @@ async function prompt({ sessionId, prompt }) {
   const marks = heard.flatMap(({ content }) => content.text.match(/(?<=MARK_)\w+/g) ?? []);
   let answer = order("SAY") ?? `I know of: ${marks.join(", ") || "nothing"}.`;
   if (order("RUN")) answer = await run(session, order("RUN"), say, order("UNASKED") === undefined);
+  if (session.cancelled && forgets) session.history.length = before;
   if (session.cancelled) return { stopReason: "cancelled" };
   if (answer === "") return { stopReason: "end_turn" };
   if (order("SHOW") === undefined) say(chunk("agent", answer));
