@@ -50,6 +50,15 @@ export async function select(
   return { ...choice, going, hasMoved, carries };
 }
 
+/** Notes that `to` has all that the chat's last conversation has, because it is a copy of it. */
+export function noteCopied(to: AgentTarget, memory: Memory): Memory {
+  if (!memory.last) return memory;
+  const { address, key: original } = memory.last;
+  const key = `${address} ${to.destination.id}`;
+  for (const keys of Object.values(memory.holders)) if (keys.includes(original)) keys.push(key);
+  return { ...memory, last: { ...to.destination, key, address } };
+}
+
 /** Notes that a message goes back to the user, who typed it for `to`. */
 export function noteReturned({ items }: Submission, { claim }: AgentTarget, memory: Memory): void {
   const excerpt = excerptOf(wordsOf(items.filter(({ answered }) => !answered)));

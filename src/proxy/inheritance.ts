@@ -24,13 +24,13 @@ export class Commands {
     if (this.texts.length > MAX_COMMANDS) this.texts.shift();
   };
 
-  /** A branch that they made takes the conversation along, or the agent would forget its plan. */
-  async lendToNewBranch(opened: Opened, place: Place, records: Records): Promise<boolean> {
-    if (!opened.to || this.isEmpty) return false;
+  /** A branch that they made takes the conversation along, or the agent would forget its plan. Gives that branch. */
+  async lendToNewBranch(opened: Opened, place: Place, records: Records): Promise<AgentTarget | undefined> {
+    if (!opened.to || this.isEmpty) return undefined;
     const to = await agentTargetOf(place);
-    if (records.bindingOf(to) || !(await madeBranch(opened.to, to, this.texts, this.began))) return false;
+    if (records.bindingOf(to) || !(await madeBranch(opened.to, to, this.texts, this.began))) return undefined;
     records.lend(opened, to);
-    return true;
+    return to;
   }
 }
 

@@ -5,7 +5,7 @@ import { backendKey } from "../registry/bindings";
 import { type Memory, readMemory } from "../turn/memory";
 import { reloadFrom } from "../turn/rules";
 import { errorReply } from "./client";
-import { assemble, noteOtherBranch, noteReturned, remindOf, select } from "./composer";
+import { assemble, noteCopied, noteOtherBranch, noteReturned, remindOf, select } from "./composer";
 import { Commands, carriedFrom } from "./inheritance";
 import type { Opened } from "./opening";
 import type { Session } from "./session";
@@ -163,7 +163,9 @@ export class Turn {
       opened.transcript = undefined;
       records.adopt(opened);
     }
-    this.follows = await this.commands.lendToNewBranch(opened, place, records);
+    const heir = await this.commands.lendToNewBranch(opened, place, records);
+    if (heir) this.past.memory = JSON.stringify(noteCopied(heir, readMemory(this.past.memory)));
+    this.follows = heir !== undefined;
   }
 
   private conclude(agent: AgentProcess, reply: Message): Message {

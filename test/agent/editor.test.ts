@@ -76,6 +76,14 @@ test("a message that is stopped before it goes comes back, and stays its branch'
   expect(await editor.do("draft")).toBe("MARK_main");
 });
 
+test("a branch that the agent makes is not called empty, or another conversation", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  await say(editor, "MARK_plan UNASKED<<>> RUN<<git switch -c built; sleep 1>>");
+  await expect.poll(() => editor.do("label")).toBe("→ nvim-app-built");
+  expect(await say(editor, "hello")).toBe("I know of: plan.");
+});
+
 test("a pinned chat keeps its session, whose agent hears of the other branch", async () => {
   const w = await agentWorld();
   const editor = await agentChat(w);

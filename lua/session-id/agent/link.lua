@@ -164,6 +164,11 @@ end
 
 function on.opened(link, state, data)
   link.opened = data
+  -- A branch that the agent made was still empty when the chat first led there.
+  if #data.blocks > 0 and data.claim == (state.destination or {}).claim then
+    state.hint = nil
+    history.label(state)
+  end
   show_history(link, state)
 end
 
