@@ -3,11 +3,12 @@ import { tool } from "../test/support/rig/tools";
 import { agents } from "./bench/agents";
 import { Bench } from "./bench/bench";
 import { chats } from "./bench/chats";
+import { conversations } from "./bench/conversations";
 import { footprint } from "./bench/footprint";
 import { ids } from "./bench/ids";
 import { shell } from "./bench/shell";
 
-const parts = { ids, chats, agents, shell, footprint };
+const parts = { ids, chats, conversations, agents, shell, footprint };
 
 /** `npm run bench -- shell` runs one part. */
 async function main(): Promise<void> {

@@ -72,20 +72,109 @@ function M.against_baseline()
   }
 end
 
----A chat that opens, waits for `pause` milliseconds, and sends some messages.
-function M.chat(pause)
-  local function next_message()
-    user.await_answer()
-    user.type("Hello")
+---The baseline for chats: CodeCompanion's own client, with a header function that runs git twice.
+function M.configure_baseline(url, key, overrides)
+  local function adapter()
+    return require("codecompanion.adapters").extend("openai_compatible", {
+      env = { url = url, api_key = key },
+      headers = { ["X-Hermes-Session-Id"] = M.two_spawns },
+      schema = { model = { default = "hermes-agent", choices = { "hermes-agent" } } },
+    })
   end
-  local times = { open = M.once(user.open_chat) }
-  vim.wait(pause)
-  times.first = M.median(1, user.submit, next_message)
-  times.warm = M.median(3, user.submit, next_message)
+  user.configure({}, vim.tbl_extend("force", overrides, { adapters = { http = { hermes = adapter } } }))
+end
+
+---The time of `action`, and of all that it leaves for the editor to do until `is_done()`.
+local function blocked(action, is_done)
+  local schedule, total = vim.schedule, 0
+  vim.schedule = function(callback)
+    schedule(function()
+      local counts = not is_done()
+      local ms = M.once(callback)
+      total = total + (counts and ms or 0)
+    end)
+  end
+  total = M.once(action) + total
+  user.wait(is_done)
+  vim.schedule = schedule
+  return total
+end
+
+function M.opening()
+  local start = vim.uv.hrtime()
+  local ms = blocked(user.open_chat, function()
+    return vim.uv.hrtime() - start > 150e6
+  end)
+  user.chat():close()
+  return ms
+end
+
+---The second message of a chat, until the gateway begins to answer.
+function M.submit(text, file)
+  user.open_chat()
+  user.send("Hello")
+  vim.wait(50)
+  if file then
+    user.attach_file(file)
+  end
+  user.type(text .. " SLOW<<1>>")
+  local is_streaming = false
+  vim.api.nvim_create_autocmd("User", {
+    pattern = "CodeCompanionRequestStreaming",
+    once = true,
+    callback = function()
+      is_streaming = true
+    end,
+  })
+  local ms = blocked(user.submit, function()
+    return is_streaming
+  end)
   user.await_answer()
   user.chat():close()
-  times.spawns = M.once(M.two_spawns)
-  return times
+  return ms
+end
+
+local function processor_time()
+  local usage = vim.uv.getrusage()
+  return (usage.utime.sec + usage.stime.sec) * 1e3 + (usage.utime.usec + usage.stime.usec) / 1e3
+end
+
+---The editor's processor time for an answer. It redraws whenever the chat has changed, as its main loop would.
+function M.answer(text)
+  user.open_chat()
+  user.submit(text)
+  local chat, start, drawn = user.chat(), processor_time(), 0
+  vim.wait(600000, function()
+    if drawn ~= vim.b[chat.bufnr].changedtick then
+      drawn = vim.b[chat.bufnr].changedtick
+      vim.cmd.redraw()
+    end
+    return not chat.current_request
+  end, 1000)
+  local ms = processor_time() - start
+  assert(user.screen():find("word5000"))
+  chat:close()
+  return ms
+end
+
+---How long `action` takes until `is_done()`, the editor's longest pause meanwhile, and its slowest `get()`.
+function M.background(action, is_done)
+  M.get()
+  local start = vim.uv.hrtime()
+  local longest, slowest, asked = M.once(action), 0, start
+  local last = vim.uv.hrtime()
+  assert(
+    vim.wait(120000, function()
+      longest = math.max(longest, (vim.uv.hrtime() - last) / 1e6)
+      if vim.uv.hrtime() - asked > 50e6 then
+        slowest, asked = math.max(slowest, M.once(M.get)), vim.uv.hrtime()
+      end
+      last = vim.uv.hrtime()
+      return is_done()
+    end, 1),
+    vim.inspect(user.notices)
+  )
+  return { (vim.uv.hrtime() - start) / 1e6, longest, slowest }
 end
 
 return M
