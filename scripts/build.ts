@@ -26,7 +26,9 @@ build({
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   bundle: true,
-  minify: true,
+  // Names stay, so that a logged stack can be read.
+  minifySyntax: true,
+  minifyWhitespace: true,
   platform: "node",
   target: "node20",
   define: { BUILT_FROM: JSON.stringify(fingerprint("src")) },

@@ -26,6 +26,12 @@ local function check_companion()
     health.ok("The registry is " .. about.registry)
   end
 
+  if vim.uv.fs_stat(about.log) then
+    health.warn("There have been internal errors.", "Report them with " .. about.log .. ", then delete it.")
+  else
+    health.ok("There has been no internal error. One would be logged in " .. about.log)
+  end
+
   local info, failure = companion.request("info", config.query(directory.current()))
   if not info then
     health.error(tostring(failure))

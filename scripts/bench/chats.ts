@@ -1,3 +1,5 @@
+import { setTimeout as delay } from "node:timers/promises";
+import type { Run } from "../../test/support/rig/stand-in/run";
 import { type Editor, PLUGINS } from "../../test/support/rig/editor";
 import { StandIn } from "../../test/support/rig/stand-in";
 import { type Bench, median, ratio, report, time } from "./bench";
@@ -21,7 +23,7 @@ export async function chats(bench: Bench): Promise<void> {
     ];
     await pair[0].do("configure", { hermes: { url: gateway.url, key: gateway.key } }, overrides);
     await pair[1].lua("timing.configure_baseline(...)", gateway.url, gateway.key, overrides);
-    for (const editor of pair) await editor.nvim.uiAttach(200, 60, { ext_linegrid: true, ext_messages: true } as never);
+    for (const editor of pair) await editor.lua("timing.attach_terminal()");
     return pair;
   }
 
@@ -46,14 +48,20 @@ export async function chats(bench: Bench): Promise<void> {
     for (const editor of pair) await editor.lua("vim.cmd.edit(...)", big);
     await compare("  with a 1 MB #{buffer}", pair, 11, `return timing.submit("#{buffer} Why?")`);
     for (const editor of pair) await editor.lua("vim.cmd.enew()");
-    await compare(
-      "processor time for 5,000 chunks at once",
-      pair,
-      7,
-      `return timing.answer("CHUNKS<<5000,0>>")`,
-    );
-    await compare("  at 200 a second", pair, 1, `return timing.answer("CHUNKS<<5000,200>>")`);
+    gateway.script.push(...Array(14).fill(streaming(0)), ...Array(2).fill(streaming(200)));
+    await compare("processor time for 5,000 chunks at once", pair, 7, "return timing.answer()");
+    await compare("  at 200 a second", pair, 1, "return timing.answer()");
   } finally {
     await gateway.stop();
   }
+}
+
+/** An answer of 5,000 words, in lines and paragraphs. With 0 a second they come at once. */
+function streaming(perSecond: number) {
+  return async (run: Run) => {
+    for (let word = 1; word <= 5000; word++) {
+      run.say(`word${word}${word % 60 === 0 ? "\n\n" : word % 12 === 0 ? "\n" : " "}`);
+      if (perSecond > 0) await delay(1000 / perSecond);
+    }
+  };
 }

@@ -23,7 +23,7 @@ export async function conversations(bench: Bench): Promise<void> {
   ): Promise<void> {
     const editor = await bench.editor({ cwd: bench.repo(repo) });
     await editor.do("configure", { hermes: { url: hermes.url, key: hermes.key } });
-    await editor.nvim.uiAttach(200, 60, { ext_linegrid: true, ext_messages: true } as never);
+    await editor.lua("timing.attach_terminal()");
     const samples: number[][] = [];
     for (let round = 0; round < rounds; round++) {
       samples.push(

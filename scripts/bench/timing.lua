@@ -72,6 +72,15 @@ function M.against_baseline()
   }
 end
 
+---A real terminal UI, without which a headless Neovim draws nothing.
+function M.attach_terminal()
+  local client = { "env", "-u", "NVIM", vim.v.progpath, "--server", vim.v.servername, "--remote-ui" }
+  vim.fn.jobstart(client, { pty = true, width = 200, height = 60 })
+  user.wait(function()
+    return #vim.api.nvim_list_uis() > 0
+  end)
+end
+
 ---The baseline for chats: CodeCompanion's own client, with a header function that runs git twice.
 function M.configure_baseline(url, key, overrides)
   local function adapter()
@@ -140,9 +149,9 @@ local function processor_time()
 end
 
 ---The editor's processor time for an answer. It redraws whenever the chat has changed, as its main loop would.
-function M.answer(text)
+function M.answer()
   user.open_chat()
-  user.submit(text)
+  user.submit("Go on")
   local chat, start, drawn = user.chat(), processor_time(), 0
   vim.wait(600000, function()
     if drawn ~= vim.b[chat.bufnr].changedtick then

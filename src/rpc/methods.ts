@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { Failure } from "../errors";
+import { errorLog, Failure } from "../errors";
 import { headerId } from "../registry/bindings";
 import { describe, describeClaim, markers } from "../registry/describe";
 import { registryFolder, scan, whyUnwritable } from "../registry/files";
@@ -28,6 +28,7 @@ export const methods = {
     node: process.version,
     registry: registryFolder(),
     problem: whyUnwritable(),
+    log: errorLog(),
   })),
 };
 

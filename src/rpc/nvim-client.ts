@@ -5,8 +5,6 @@ type Logger = NonNullable<Parameters<typeof attach>[0]["options"]>["logger"];
 
 /** A client that logs nothing. Its own log would take over `console`, and hold parameters, and so keys. */
 export function attachSilently(reader: Readable, writer: Writable) {
-  // The client's decoder throws at the end of each message, and no stack is ever shown.
-  Error.stackTraceLimit = 0;
   const silent = () => {};
   const logger = { level: "error", info: silent, warn: silent, error: silent, debug: silent };
   return attach({ reader, writer, options: { logger: logger as unknown as Logger } });
