@@ -16,6 +16,7 @@ export type Code =
   | "not_found"
   | "gateway"
   | "no_store"
+  | "not_stopped"
   | "editor"
   | "refused"
   | "agent"
@@ -44,7 +45,10 @@ export function toProblem(error: unknown): Problem {
   if (error instanceof Failure) return { code: error.code, message: error.message };
   // A call that was cancelled is no fault.
   if (error instanceof Error && error.name !== "AbortError") logStack(error);
-  return { code: "internal", message: `An internal error occurred (${error}). \`:checkhealth session-id\` names its log.` };
+  return {
+    code: "internal",
+    message: `An internal error occurred (${error}). \`:checkhealth session-id\` names its log.`,
+  };
 }
 
 export function errorLog(): string {

@@ -8,6 +8,7 @@ local companion = require("session-id.companion")
 local config = require("session-id.config")
 local dialog = require("session-id.dialog")
 local directory = require("session-id.directory")
+local log = require("session-id.log")
 local ui = require("session-id.ui")
 local watch = require("session-id.watch")
 
@@ -51,8 +52,9 @@ local function apply(effects, state, cwd)
     state.hint = nil
     chats.refresh()
   elseif effects.edit then
-    vim.cmd.split({ effects.edit, magic = { file = false }, mods = { split = "botright" } })
+    log.show(effects.edit)
   elseif effects.quickfix then
+    log.refresh()
     vim.fn.setqflist({}, " ", effects.quickfix)
     -- An entry opens in the window that the list was opened from, which should not be the chat's.
     vim.fn.win_gotoid(state and bridge.opener(state.chat) or 0)
@@ -83,7 +85,6 @@ local function run_in_companion(name, state, argument)
     smartcase = vim.o.smartcase,
   }
   local effects = companion.await("command." .. name, params, dialog(state and state.chat))
-  vim.api.nvim_echo({ { "" } }, false, {})
   apply(effects, state, params.query.cwd)
 end
 

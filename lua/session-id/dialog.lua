@@ -14,7 +14,7 @@ return function(chat)
       ui.warn(warning.text)
     end,
     progress = function(progress)
-      vim.api.nvim_echo({ { "session-id: " .. progress.text } }, false, {})
+      vim.api.nvim_echo({ { progress.text } }, false, {})
       vim.cmd.redraw()
     end,
   }

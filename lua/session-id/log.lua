@@ -37,9 +37,13 @@ end
 
 ---@param bufnr integer
 local function set_options(bufnr)
-  local bo, wo = vim.bo[bufnr], vim.wo[0][0]
+  local bo = vim.bo[bufnr]
   bo.modeline, bo.swapfile, bo.undofile, bo.undolevels, bo.modifiable = false, false, false, -1, false
   bo.bufhidden, bo.filetype = "unload", "markdown"
+end
+
+local function set_folds()
+  local wo = vim.wo[0][0]
   wo.foldmethod, wo.foldmarker, wo.foldlevel, wo.foldenable =
     "marker", "<details data-fold>,</details>", 0, true
   wo.foldtext = "v:lua.require'session-id.log'.fold_text()"
@@ -67,6 +71,8 @@ function M.load(bufnr)
     end,
   })
 
+  vim.api.nvim_create_autocmd("BufWinEnter", { group = group, buffer = bufnr, callback = set_folds })
+
   local earlier_cursor = reloading[bufnr]
   local listeners, count, cancel = dialog(), 0, nil
   function listeners.lines(lines)
@@ -90,6 +96,26 @@ function M.load(bufnr)
     end
   end, listeners)
   loading[bufnr] = cancel
+end
+
+---Reloads the logs that are in a window, and unloads those that a picker has previewed.
+function M.refresh()
+  for _, buffer in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
+    if vim.startswith(buffer.name, "session-id://") and buffer.windows[1] then
+      vim.fn.win_execute(buffer.windows[1], "edit")
+    elseif vim.startswith(buffer.name, "session-id://") then
+      vim.cmd.bunload(buffer.bufnr)
+    end
+  end
+end
+
+---@param name string
+function M.show(name)
+  M.refresh()
+  local bufnr = vim.fn.bufadd(name)
+  if vim.fn.win_gotoid(vim.fn.bufwinid(bufnr)) == 0 then
+    vim.cmd("botright sbuffer " .. bufnr)
+  end
 end
 
 return M

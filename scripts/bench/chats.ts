@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Run } from "../../test/support/rig/stand-in/run";
 import { type Editor, PLUGINS } from "../../test/support/rig/editor";
 import { StandIn } from "../../test/support/rig/stand-in";
+import type { Run } from "../../test/support/rig/stand-in/run";
 import { type Bench, median, ratio, report, time } from "./bench";
 
 /** Ours, then the baseline. */

@@ -42,6 +42,7 @@ export interface User {
   adapters(wanted: string[]): Promise<Adapter[]>;
   /** Gives nothing if the user dismisses the prompt. */
   select<T extends Option>(prompt: string, options: T[], kind: string): Promise<T | undefined>;
+  /** An empty text takes the last one away. */
   progress(text: string): void;
   warn(text: string): void;
 }
@@ -74,7 +75,7 @@ export async function withCatalog<T>(user: User, use: (catalog: Catalog) => Prom
   }
   catalog.onProgress = ({ label }, count) => user.progress(`${count} conversations read from ${label}…`);
   try {
-    const result = await use(catalog);
+    const result = await use(catalog).finally(() => user.progress(""));
     for (const warning of new Set(catalog.warnings)) user.warn(warning);
     return result;
   } finally {

@@ -82,10 +82,10 @@ function hintFor(
   { last, adapter, carry }: ShownChat,
   { empty, destination, borrows }: Opening,
 ): string | undefined {
+  if (empty && borrows) return "This conversation is empty, so the one that made its branch goes along.";
   if (!empty || !last || (last.id === destination.id && last.adapter === adapter)) return undefined;
   if (last.repo_key !== destination.repo_key)
     return "This conversation is empty: it has not seen the turns above.";
-  if (borrows || (carry && last.adapter === adapter))
-    return "This conversation is empty, so the last one goes along.";
+  if (carry && last.adapter === adapter) return "This conversation is empty, so the last one goes along.";
   return "This conversation is empty.\n:SessionId carry takes the last one along.";
 }

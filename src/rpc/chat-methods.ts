@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { adapter, reach } from "../backends";
+import { adapter, adapterNames, reach } from "../backends";
 import { Hermes } from "../backends/hermes";
 import { extrasFor } from "../backends/other-gateways";
 import { carry } from "../commands/carry";
@@ -26,7 +26,11 @@ export const methods = {
     return new Turn(params, new Hermes(params.gateway), editorOf(caller), stopped).run();
   }),
 
-  "chat.destination": method(place, async (params) => (await targetOf(params)).destination),
+  /** `adapters` are the names of those that reach the backend which the conversation was last used on. */
+  "chat.destination": method(place, async (params) => {
+    const { destination, claim } = await targetOf(params);
+    return { ...destination, adapters: claim?.bindings.slice(0, 1).flatMap(adapterNames) };
+  }),
   "chat.prepare": method(shownChat, (params, caller) => prepare(params, viewOf(caller), userOf(caller))),
 
   /** For a gateway that CodeCompanion talks to by itself. */

@@ -25,15 +25,16 @@ export function editorOf(caller: Caller): Editor {
 }
 
 export function userOf(caller: Caller): User {
-  let progressAt = 0;
+  let [progressAt, isShown] = [Date.now(), false];
   return {
     adapters: (wanted) => ask(caller, "adapters", { wanted }, z.array(adapter)),
     select: async (prompt, options, kind) => options[(await select(caller, prompt, options, kind)) ?? -1],
     warn: (text) => caller.notify("warn", { text }),
     progress(text) {
-      if (Date.now() - progressAt < PROGRESS_MS) return;
-      progressAt = Date.now();
-      caller.notify("progress", { text });
+      const isDue = text === "" ? isShown : Date.now() - progressAt >= PROGRESS_MS;
+      if (!isDue) return;
+      [progressAt, isShown] = [Date.now(), text !== ""];
+      caller.notify("progress", { text: text && `session-id: ${text}` });
     },
   };
 }

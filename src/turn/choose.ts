@@ -4,6 +4,8 @@ import { inline } from "../conversations/markdown";
 import { Failure } from "../errors";
 import type { Memory } from "./memory";
 
+const ASKED = "asked ";
+
 const flag = z.optional(z.boolean());
 
 /** A message of the chat that may have to go, without its text. */
@@ -58,8 +60,10 @@ export function choose(items: Item[], situation: Situation, memory: Memory): Cho
   const { id, key, listed, foreign } = situation;
   const has = (label?: string) => label !== undefined && memory.holders[label]?.includes(key) === true;
   // Two repositories' files can have one label, so the user's consent is to the file itself.
-  const consent = (each: Item) => `${key} ${each.origins}`;
-  const mayGo = (each: Item) => !foreign.has(each) || memory.heard.includes(consent(each));
+  const asked = (each: Item) => `${ASKED}${key} ${each.origins}`;
+  const allowed = (each: Item) => `allowed ${key} ${each.origins}`;
+  const mayGo = (each: Item) =>
+    !foreign.has(each) || memory.heard.includes(asked(each)) || memory.heard.includes(allowed(each));
   const going = items.filter((each) => {
     const wasSent = each.label !== undefined && each.label in memory.holders;
     return goes(each, {
@@ -78,13 +82,18 @@ export function choose(items: Item[], situation: Situation, memory: Memory): Cho
   }
   const surprises = going.filter((each) => !mayGo(each));
   if (surprises.length > 0) {
-    memory.heard.push(...surprises.map(consent));
+    memory.heard.push(...surprises.map(asked));
     const facts = new Set(
       surprises.map((each) => `${inline(nameOf(each))} belongs to ${inline(foreign.get(each) ?? "")}`),
     );
     const cure = "Remove it, or send again to include it.";
     throw new Failure("refused", `${[...facts].join(", ")}, and this message goes to ${inline(id)}. ${cure}`);
   }
+
+  // Sending again overrules one refusal. Only a listed file that was sent stays allowed, for its later changes.
+  const lasting = going.filter((each) => foreign.has(each) && each.label !== undefined).map(allowed);
+  const heard = new Set([...memory.heard.filter((entry) => !entry.startsWith(ASKED)), ...lasting]);
+  memory.heard.splice(0, memory.heard.length, ...heard);
 
   for (const { label } of going) {
     if (label !== undefined && !has(label)) memory.holders[label] = [...(memory.holders[label] ?? []), key];

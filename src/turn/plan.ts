@@ -19,6 +19,8 @@ const TYPED_SUMMARY = "Below is a summary of a conversation";
 export interface Plan {
   prompt: Prompt;
   destination: Destination;
+  /** The branch of the destination's checkout, or null if that is on none. */
+  checkedOut?: string | null;
   excerpt: string;
   unlisted: string[];
   notes: string[];
@@ -69,7 +71,8 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
     carried: carried?.text,
   };
   const words = wordsOf(parts);
-  const prompt = toPrompt(parts, destination, here && (describe(here).branch ?? null));
+  const checkedOut = here && (describe(here).branch ?? null);
+  const prompt = toPrompt(parts, destination, checkedOut);
   if (prompt.text.trim() === "" && prompt.images.length === 0)
     throw new Failure("refused", "The message is empty.");
   requireIntendedDestination(words, destination, memory);
@@ -80,7 +83,14 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
   memory.last = { ...destination, key, address: gateway.address };
   memory.visited = [...new Set([...memory.visited, key])];
   memory.returned = undefined;
-  return { prompt, destination, excerpt: excerptOf(words || prompt.text), unlisted, notes: allNotes };
+  return {
+    prompt,
+    destination,
+    checkedOut,
+    excerpt: excerptOf(words || prompt.text),
+    unlisted,
+    notes: allNotes,
+  };
 }
 
 function forgetConversation(memory: Memory, key: string): void {

@@ -1,5 +1,5 @@
 import { type Gateway, type Reservation, type TurnEvent, TurnFailure } from "../backends/backend";
-import { type Target, targetOf } from "../conversations/destination";
+import { type Destination, type Target, targetOf } from "../conversations/destination";
 import { Failure, toProblem } from "../errors";
 import { bind, bindingOn } from "../registry/bindings";
 import { lease } from "../registry/leases";
@@ -60,7 +60,7 @@ export class Turn {
     // A refusal changes only what the user has heard, so the two memories share that list.
     const after = { ...structuredClone(this.memory), heard: this.memory.heard };
     const context = { submission, editor, gateway, target, reservation };
-    const { prompt, destination, excerpt, unlisted, notes } = await plan(context, items, after);
+    const { prompt, destination, checkedOut, excerpt, unlisted, notes } = await plan(context, items, after);
     const events = gateway.run(reservation.id, prompt, this.stopped);
 
     const before = { ...this.memory, returned: { excerpt, id: destination.id, claim: destination.claim } };
@@ -76,9 +76,10 @@ export class Turn {
 
     this.isSent = true;
     const tokens = await this.follow(events, reservation);
+    this.stopped.throwIfAborted();
     if (reservation.stored && (this.display.tools.size > 0 || !this.display.endsWithText)) {
       this.display.complete(await lastTurn(gateway, reservation.id).catch(() => []));
-      await this.lendToNewBranch(target, reservation.id).catch(() => {});
+      await this.lendToNewBranch(destination, checkedOut).catch(() => {});
     }
     return {
       status: "done",
@@ -141,10 +142,9 @@ export class Turn {
   }
 
   private async failed(error: unknown): Promise<Pick<Outcome, "status" | "note">> {
+    const { code, message } = toProblem(error);
     // After `q` the chat has moved on, and needs to hear only of a stop that did not work.
-    if (this.stopped.aborted)
-      return { status: "failed", note: error instanceof TurnFailure ? error.message : undefined };
-    const { message } = toProblem(error);
+    if (this.stopped.aborted) return { status: "failed", note: code === "not_stopped" ? message : undefined };
     const { unsure } = this.memory;
     if (!this.isSent) return { status: "refused", note: `Not sent. ${message}` };
     if (!unsure) return { status: "failed", note: message };
@@ -172,17 +172,24 @@ export class Turn {
   }
 
   /** A branch that the turn's own tools made takes the conversation along, or the agent would forget its plan. */
-  private async lendToNewBranch(before: Target, id: string): Promise<void> {
-    if (this.submission.pin) return;
-    const { claim, destination } = await targetOf(this.submission);
-    const { branch, repo_key } = destination;
-    const isNew =
-      claim &&
-      claim.id !== before.claim?.id &&
-      repo_key === before.destination.repo_key &&
-      !bindingOn(claim, this.gateway);
-    if (!isNew || !branch || ![...this.display.tools.values()].some((command) => command.includes(branch)))
+  private async lendToNewBranch(
+    { id, cwd, root, repo_key }: Destination,
+    checkedOut?: string | null,
+  ): Promise<void> {
+    const { query } = this.submission;
+    const { claim, destination: now } = await targetOf({
+      query: { ...query, cwd: cwd ?? root ?? query.cwd },
+    });
+    const { branch } = now;
+    if (
+      !claim ||
+      !branch ||
+      branch === checkedOut ||
+      now.repo_key !== repo_key ||
+      bindingOn(claim, this.gateway)
+    )
       return;
+    if (![...this.display.tools.values()].some((command) => command.includes(branch))) return;
     const { binding } = await this.gateway.locate(claim);
     if (binding) bind(claim.id, { ...binding, borrows: id });
   }

@@ -80,6 +80,7 @@ test("with the option, a used chat takes its conversation to an empty one, and t
 
 test("a branch that the agent makes takes the conversation along, also to a new chat, and the user's own does not", async () => {
   const { w, gateway, chat } = await planned();
+  chat.pin = chat.used[0];
   await chat.send(`RUN<<git -C ${w.path("app")} switch -c made>>`);
   const later = new TableChat(w, gateway);
   await later.send("go");

@@ -148,3 +148,27 @@ test(":SessionId new works without a gateway", async () => {
   expect(await editor.notice()).toContain(`New conversation: ${await editor.get()}`);
   expect(await editor.get()).toMatch(/^nvim-app-main-[0-9a-f]{8}$/);
 });
+
+test("an internal error keeps its stack in a log that health names, without its message", async () => {
+  const w = world();
+  const editor = w.editor({ cwd: w.repo() });
+  const problem = await editor.lua(
+    `return select(2, require("session-id.companion").request("turn.send", ...))`,
+    {
+      query: { cwd: w.path("app") },
+      gateway: { kind: "gateway", name: "a", url: "http://never.invalid", headers: { a: "b" } },
+      items: [],
+      memory: "s3cret",
+    },
+  );
+  expect(problem).toContain("internal error");
+  const log = w.files()[`${w.registry}/errors.log`];
+  expect([log.includes("s3cret"), log]).toEqual([
+    false,
+    expect.stringMatching(/SyntaxError\n.*at readMemory/s),
+  ]);
+  await editor.command("checkhealth session-id");
+  await expect
+    .poll(() => editor.lua(`return table.concat(vim.fn.getline(1, "$"))`))
+    .toContain(`${w.registry}/errors.log`);
+});

@@ -87,6 +87,27 @@ test("another repository's attachment is refused once, and one from outside any 
   ]);
 });
 
+test("a refusal that was heeded does not let the file through later", async () => {
+  const { chat, theirs } = await twoRepositories();
+  chat.add("attachment", "their code", { origins: theirs });
+  await chat.send("one");
+  chat.items = [];
+  await chat.send("one");
+  chat.add("attachment", "their code", { origins: theirs });
+  expect((await chat.send("two")).note).toContain("belongs to `other`");
+});
+
+test("the changes of another repository's file go once the user has sent that file", async () => {
+  const { gateway, chat, theirs } = await twoRepositories();
+  const file = { label: "<buf>a.txt</buf>", origins: theirs };
+  chat.add("attachment", "their code", file);
+  await chat.send("one");
+  await chat.send("one");
+  chat.add("update", "their change", file);
+  await chat.send("two");
+  expect(shown(gateway).text).toContain("their change");
+});
+
 test.for([
   ["a watcher's change", "update", {}],
   ["a synced buffer", "attachment", { synced: true }],

@@ -192,11 +192,11 @@ anyTest.for([
   const sending = chat.send("SLOW<<300>>");
   await drawn(chat).toContain("word1");
   chat.stop();
-  expect([
-    (await sending).note?.match(/.*did not stop.*/)?.[0],
-    gateway.turns[0].run.outcome,
-    chat.stopNote,
-  ]).toEqual([note, outcome, "Stopped."]);
+  expect([(await sending).note, gateway.turns[0].run.outcome, chat.stopNote]).toEqual([
+    note,
+    outcome,
+    "Stopped.",
+  ]);
 });
 
 anyTest.for([

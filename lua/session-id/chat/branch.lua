@@ -10,9 +10,15 @@ local M = {}
 ---@param current? SessionId.ChatState
 ---@return SessionId.ChatState
 function M.open(destination, current)
-  local found = vim.iter(backends.all(current and current.chat)):find(function(each)
-    return each.key and (not destination.adapter or each.adapter.name == destination.adapter)
-  end)
+  local wanted, found = destination.adapter and { destination.adapter } or destination.adapters or {}, nil
+  for _, each in ipairs(backends.all(current and current.chat)) do
+    if each.key and vim.list_contains(wanted, each.adapter.name) then
+      found = each
+      break
+    elseif each.key and not destination.adapter then
+      found = found or each
+    end
+  end
   if not found then
     error("CodeCompanion has no adapter of ours. See `:help session-id-setup`.", 0)
   end

@@ -840,7 +840,7 @@ function M.join(chat, hooks, is_new)
 
   chat:add_callback("on_before_submit", function()
     local known = to_set(chat.messages, to_set(chat.context_items))
-    link.before = hooks.kind() and { text = typed_text(chat), row = chat.header_line, known = known } or nil
+    link.before = { text = hooks.kind() and typed_text(chat), row = chat.header_line, known = known }
     return hooks.before_submit()
   end)
   chat:add_callback("on_submitted", function(_, event)

@@ -10,6 +10,7 @@ local watch = require("session-id.watch")
 ---@class SessionId.Destination: SessionId.Conversation
 ---@field cwd? string The directory that it was worked out from. An attached conversation has none.
 ---@field claim? string The same for a branch's conversations on all backends.
+---@field adapters? string[] The names of the adapters that it was last used through.
 ---@field adapter? string The name of the adapter that reaches it.
 ---@field home? table Set if it is in another home than that adapter's agent has.
 

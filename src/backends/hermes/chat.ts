@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import * as z from "zod/mini";
-import { toProblem } from "../../errors";
+import { Failure, toProblem } from "../../errors";
 import { type TurnEvent, TurnFailure } from "../backend";
 import { type Exchange, NoReply } from "../http";
 import { type Client, parseJson, type Reply, toReply } from "./client";
@@ -167,11 +167,9 @@ export class ChatTurn implements AsyncIterable<TurnEvent> {
   }
 
   private async stop(): Promise<void> {
-    const stopping = this.control(this.run, "stop", {}).catch(() => false);
+    const hasStopped = await this.control(this.run, "stop", {}).catch(() => false);
     this.hangUp.abort(
-      (await stopping)
-        ? undefined
-        : new TurnFailure("Hermes did not stop the turn, so it may run on.", "unknown"),
+      hasStopped ? undefined : new Failure("not_stopped", "Hermes did not stop the turn, so it may run on."),
     );
   }
 
