@@ -10,6 +10,9 @@ export interface Link {
   token?: number;
   /** The name of the chat's adapter. */
   adapter: string;
+  /** The editor's own, so that the proxy gives the editor's ids whatever the adapter sets for the agent. */
+  env?: NodeJS.ProcessEnv;
+  launch?: { directory: string; gitTimeoutMs: number };
   /** Set if the chat is attached to a conversation in another home than the adapter's. */
   home?: { name: string; address: string };
 }

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { setFlagsFromString } from "node:v8";
 import { withHome } from "../backends/acp/agents";
 import type { AgentProcess } from "../backends/acp/process";
 import { Program } from "../backends/acp/program";
@@ -26,12 +27,14 @@ function parse() {
 
 async function main(): Promise<void> {
   const { options, command } = parse();
-  launch.directory = process.cwd();
+  const directory = process.cwd();
   const { NVIM_SESSION_EDITOR: editor, ...env } = process.env;
   const link: Link | undefined = editor ? JSON.parse(editor) : undefined;
-  program = new Program(command, withHome(env, link?.home), launch.directory);
+  program = new Program(command, withHome(env, link?.home), directory);
+  Object.assign(launch, { directory }, link?.launch);
+  Object.assign(process.env, link?.env);
   // The agent starts while the rest of the proxy loads.
-  const first = program.spawn(launch.directory);
+  const first = program.spawn(directory);
   // Neovim can start an adapter for something other than a chat, which gets no branch's conversation.
   if (link && !link.token) return standAside(first);
   (await import("./serve")).serve({ program, first, options, link, quit });
@@ -54,6 +57,8 @@ function fail(error: unknown): void {
   void quit(code === "bad_params" ? 2 : 1);
 }
 
+// The proxy only passes lines on. The optimising compiler would cost it 6 MB, and a roomy heap far more.
+setFlagsFromString("--no-opt --optimize-for-size");
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void quit());
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => void quit());
 process.stdin.on("end", () => void quit());

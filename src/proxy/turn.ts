@@ -121,7 +121,7 @@ export class Turn {
     const told = { heard: [...opened.heard], news: [...opened.news] };
     const { blocks, isCommand } = assemble(going, rules, opened, submission.verbatim);
     // A session that still lacks its transcript must not replace the one that has the conversation.
-    if (!opened.transcript) session.records.adopt(opened);
+    if (!opened.transcript && past.opened !== opened) session.records.adopt(opened);
     Object.assign(past, { opened, memory: JSON.stringify(memory) });
     const settled = submission.items.map(({ key }) => key);
     void editor?.tell("sending", { ...this.progress(), settled, unlisted, destination: to.destination });

@@ -9,7 +9,7 @@ import { agentWorld, testFor } from "./support/world";
 
 const test = testFor("scripted");
 
-async function agentChat(w) {
+async function agentChat(w, ...overrides) {
   const { command, env } = w.setup;
   const gateway = await w.standIn();
   const { editor } = await fakeChat(w, { gateway, env, options: { node: process.execPath } });
@@ -18,7 +18,7 @@ async function agentChat(w) {
     resolve("test/agent/support/fake-agent-bridge.lua"),
     command,
   );
-  await editor.do("use_agent");
+  await editor.do("use_agent", ...overrides);
   return editor;
 }
 
@@ -134,6 +134,15 @@ test("a proxy that ends starts again, and a missing agent leaves the text where 
   await expect.poll(() => editor.lua("return vim.inspect(user.notices)")).toMatch(/Install it.*Not sent/s);
   w.sh("mv away agent");
   expect(await say(editor)).toBe("I know of: one, two.");
+});
+
+test("the adapter's variables are the agent's, and do not move the registry", async () => {
+  const w = await agentWorld();
+  const env = { XDG_STATE_HOME: w.path("elsewhere"), CLAUDE_CONFIG_DIR: w.path("homes/work") };
+  const editor = await agentChat(w, { env });
+  const seen = JSON.parse(await say(editor, "SHOW<<>>")).env;
+  expect([seen.XDG_STATE_HOME, seen.NVIM_SESSION_EDITOR]).toEqual([env.XDG_STATE_HOME, undefined]);
+  expect(w.bindings()).toMatchObject([{ address: env.CLAUDE_CONFIG_DIR }]);
 });
 
 test("an adapter that is started for no chat gets no branch's conversation", async () => {

@@ -93,7 +93,14 @@ function M.create(adapter)
   M.sweep()
   local address = vim.v.servername ~= "" and vim.v.servername or vim.fn.serverstart()
   local pin = (ChatState.all[chat.bufnr] or {}).pin or {}
-  return vim.json.encode({ address = address, token = count, adapter = adapter.name, home = pin.home })
+  return vim.json.encode({
+    address = address,
+    token = count,
+    adapter = adapter.name,
+    home = pin.home,
+    env = { HOME = vim.env.HOME, PATH = vim.env.PATH, XDG_STATE_HOME = vim.env.XDG_STATE_HOME or "" },
+    launch = { directory = vim.g.session_id_start_directory or "/", gitTimeoutMs = config.options.timeout_ms },
+  })
 end
 
 ---@param variable string What `create` gave.

@@ -48,7 +48,8 @@ end
 function bridge.reconnect(chat)
   local connection, adapter, handlers, rest = {}, chat.adapter, {}, ""
   chat.connection = connection
-  local env = { NVIM_SESSION_EDITOR = adapter.env.NVIM_SESSION_EDITOR(adapter) }
+  local env =
+    vim.tbl_extend("force", adapter.env, { NVIM_SESSION_EDITOR = adapter.env.NVIM_SESSION_EDITOR(adapter) })
   local function receive(_, data)
     local lines = vim.split(rest .. (data or ""), "\n")
     rest = table.remove(lines)
@@ -120,10 +121,10 @@ local function submit(chat)
 end
 
 ---Changes to the agent's adapter, in the order in which `ga` does.
-function user.use_agent()
+function user.use_agent(overrides)
   local chat = user.chat()
   chat.adapter, chat.submit, chat.rules_of =
-    require("session-id").agent("claude_code"), submit, vim.fn.getcwd()
+    require("session-id").agent("claude_code", overrides), submit, vim.fn.getcwd()
   bridge.reconnect(chat)
   fire("ChatAdapter", chat)
 end
