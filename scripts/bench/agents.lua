@@ -4,7 +4,7 @@ local user, timing = _G.user, {}
 function timing.open(adapter)
   local start = vim.uv.hrtime()
   require("codecompanion").chat({ params = { adapter = adapter } })
-  user.await_session()
+  assert(vim.wait(60000, user.has_session, 2), "The agent did not start.")
   return (vim.uv.hrtime() - start) / 1e6
 end
 
@@ -20,12 +20,15 @@ function timing.first_word()
     end,
   })
   user.converse("hello")
+  vim.wait(60000, function()
+    return user.drawn ~= nil
+  end, 2)
   return (assert(seen, user.screen()) - start) / 1e6
 end
 
 ---The process id of the last chat's proxy.
 function timing.proxy()
-  return user.chat().acp_connection._state.handle.pid
+  return vim.api.nvim_get_proc_children(user.chat().acp_connection._state.handle.pid)[1]
 end
 
 return timing

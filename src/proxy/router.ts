@@ -88,7 +88,11 @@ export class Router {
     // CodeCompanion shows no reason for these.
     await (await this.editor)?.tell("failed", { message: reply.error.message });
     answer(reply);
-    if (!this.agents.introduced && [...this.agents.program.processes].every(({ ended }) => ended))
+    if (
+      !this.editor &&
+      !this.agents.introduced &&
+      [...this.agents.program.processes].every(({ ended }) => ended)
+    )
       await this.quit(1);
   }
 

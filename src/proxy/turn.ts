@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { AgentProcess } from "../backends/acp/process";
 import type { Message } from "../backends/acp/protocol";
 import { inline } from "../conversations/markdown";
@@ -110,8 +111,12 @@ export class Turn {
     await session.settings.quiet();
     signal.throwIfAborted();
     const carried = place.carry && !carries ? carriedFrom(past.opened, to) : undefined;
-    const running = await session.reach(to, { signal, carried });
-    signal.throwIfAborted();
+    // A cancel is answered at once, while the switch goes on.
+    const running = await Promise.race([
+      session.reach(to, { signal, carried }),
+      once(signal, "abort").then(() => {}),
+    ]);
+    if (!running || signal.aborted) return CANCELLED;
 
     const { opened } = running;
     if (hasMoved && editor && !carries && !opened.transcript)

@@ -1,10 +1,20 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { isAlive } from "../support/world";
 import { agentWorld, REAL, testFor } from "./support/world";
 
 const test = testFor("scripted", { needsPlugins: true });
 const screen = (editor) => expect.poll(() => editor.do("screen"), { timeout: 30_000 });
-const stop = (editor) => editor.lua("user.chat():stop() vim.wait(20)");
+
+const isFirstRelease = async (editor) =>
+  /^19\.0\./.test(await editor.lua(`return require("codecompanion").version()`));
+
+async function stop(editor) {
+  await editor.lua("user.chat():stop()");
+  await expect.poll(() => editor.lua("return vim.bo[user.chat().bufnr].modifiable")).toBe(true);
+  // CodeCompanion 19.0 would take the stopped turn's reply for that of the next.
+  await sleep(300);
+}
 
 /** What the scripted agent was sent, from its answer to SHOW. */
 async function sent(editor, text = "") {
@@ -57,7 +67,7 @@ test("ga to an agent goes on in the branch's conversation, and sends none of the
   await w.once("MARK_earlier");
   const editor = await w.chat({ open: false });
   await editor.command("CodeCompanionChat adapter=stock");
-  await editor.do("await_session");
+  await editor.connected();
   expect(await editor.say("MARK_stock")).toContain("I know of: stock.");
   await editor.do("change_adapter", "agent");
   expect(await editor.say("MARK_ours")).toContain("I know of: earlier, ours.");
@@ -149,9 +159,10 @@ test("a turn with no answer does not swallow the next message", async () => {
   expect(await editor.say("MARK_next")).toContain("I know of: next.");
 });
 
-test("state() follows an approval, and a hidden chat says when it has answered", async () => {
+test("state() follows an approval, and a hidden chat says when it has answered", async ({ skip }) => {
   const w = await agentWorld();
   const editor = await w.chat();
+  if (await isFirstRelease(editor)) skip("its approval prompt needs a terminal");
   const state = () => expect.poll(() => editor.lua(`return require("session-id").state()`));
   await editor.do("submit", "RUN<<true>>");
   await state().toBe("waiting");
@@ -203,11 +214,12 @@ test("list attaches to a conversation in an earlier home, and adopt changes an u
   expect(await editor.say("MARK_attached")).toContain("I know of: old, attached.");
 });
 
-test("/resume makes a session from the terminal the branch's own", async () => {
+test("/resume makes a session from the terminal the branch's own", async ({ skip }) => {
   const w = await agentWorld();
   await w.once("MARK_terminal", { direct: true });
   const editor = await w.chat();
-  await editor.do("await_session");
+  if (await isFirstRelease(editor)) skip("it has no /resume");
+  await editor.connected();
   await editor.lua(`require("codecompanion.interactions.chat.slash_commands.builtin.resume")
     .new({ Chat = user.chat(), config = {} }):execute()`);
   await editor.do("choose", "-");

@@ -31,7 +31,8 @@ async function say(editor, ...text) {
   return (await answers())[length].split("\n\n## Me")[0];
 }
 
-const proxyOf = (editor) => editor.lua("return user.chat().connection.process.pid");
+const shellOf = (editor) => editor.lua("return user.chat().connection.process.pid");
+const proxyOf = async (editor) => descendantsOf(await shellOf(editor))[0];
 
 test("an unused chat shows each branch's history at once, and a used one says that it has moved", async () => {
   const w = await agentWorld();
@@ -104,16 +105,19 @@ test("the state follows an approval, and a message that was sent does not come b
   expect(await editor.do("draft")).toBe("");
 });
 
-test("the proxy and its agent end with the chat's adapter, its buffer and a killed editor", async () => {
+test("an agent's command ends with the adapter, the buffer, a killed editor and a killed job", async () => {
   const w = await agentWorld();
   const endings = [
     (editor) => editor.do("use_agent"),
     (editor) => editor.command("bwipeout!"),
     (editor) => editor.quit(),
+    async (editor) => process.kill(await shellOf(editor), "SIGKILL"),
   ];
   for (const end of endings) {
     const editor = await agentChat(w);
-    await say(editor, "hello");
+    w.sh("rm -f app/pid");
+    await editor.do("submit", "UNASKED<<>> RUN<<echo $$ > pid; sleep 60>>");
+    await w.pidIn("pid");
     const proxy = await proxyOf(editor);
     const family = [proxy, ...descendantsOf(proxy)];
     await end(editor);

@@ -108,7 +108,7 @@ describe.each([...SCRIPTED, ...REAL])("%s", { timeout: 120_000 }, (name) => {
     client.cancel();
     await running;
     // The stopped message may come along, so this overrules its order.
-    await client.say("MARK_next SLOW<<0>>");
+    await client.say("MARK_next SLOW<<0>> SAY<<.>>");
     expect(await client.say("hello")).toMatch(/I know of: stopped, next\.$/);
   });
 

@@ -14,7 +14,9 @@ M.LINK = "NVIM_SESSION_EDITOR"
 function M.wrap(command)
   -- Without these flags, V8 lets its heap grow to several times what is in use.
   local proxy = { "--optimize-for-size", "--v8-pool-size=1", PROXY, "acp", "--" }
-  return vim.iter({ config.options.node, proxy, command }):flatten(2):totable()
+  -- CodeCompanion 19.0 sends SIGKILL. The shell takes that, and the proxy lives to end the agent's commands.
+  local shell = { "/bin/sh", "-c", '"$@"; exit', "sh" }
+  return vim.iter({ shell, config.options.node, proxy, command }):flatten(2):totable()
 end
 
 ---The agent's own command, if the adapter runs it behind the proxy. CodeCompanion's `extend` can replace ours.

@@ -14,6 +14,7 @@ local NO_HISTORY = {}
 ---@class SessionId.AgentLink
 ---@field chat table
 ---@field connection? table CodeCompanion's, which tells this run from the chat's next.
+---@field adapter string Its name.
 ---@field channel? integer
 ---@field opened? { claim?: string, blocks: string[] } The conversation that the proxy has open.
 ---@field shown? string[]
@@ -61,7 +62,10 @@ end
 local function close(token, problem)
   local link = links[token]
   links[token] = nil
-  pcall(vim.fn.chanclose, link.channel)
+  -- After a failure, CodeCompanion 19.0 must read the proxy's answer before it sees the proxy end.
+  vim.defer_fn(function()
+    pcall(vim.fn.chanclose, link.channel)
+  end, problem and 200 or 0)
   if problem then
     end_turn(link, true, problem)
     ui.error(problem)
@@ -71,7 +75,9 @@ end
 ---Ends the proxies of chats that are gone, or have another adapter.
 function M.sweep()
   for token, link in pairs(links) do
-    if link.connection ~= bridge.connection(link.chat) or not vim.api.nvim_buf_is_loaded(link.chat.bufnr) then
+    local is_replaced = link.connection ~= bridge.connection(link.chat)
+      or link.adapter ~= link.chat.adapter.name
+    if is_replaced or not vim.api.nvim_buf_is_loaded(link.chat.bufnr) then
       close(token)
     end
   end
@@ -88,7 +94,7 @@ function M.create(adapter)
     return "{}" -- It is no chat that asks, so the proxy stands aside.
   end
   count = count + 1
-  links[count] = { chat = chat, connection = bridge.connection(chat) }
+  links[count] = { chat = chat, adapter = adapter.name, connection = bridge.connection(chat) }
   seen[links[count].connection] = true
   M.sweep()
   local address = vim.v.servername ~= "" and vim.v.servername or vim.fn.serverstart()

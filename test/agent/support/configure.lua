@@ -23,29 +23,21 @@ require("codecompanion").setup({
   interactions = { chat = { adapter = "agent" } },
 })
 
-local function await(condition)
-  assert(vim.wait(60000, condition, 2), "timed out; notices: " .. vim.inspect(user.notices))
+function user.has_session()
+  return user.chat().acp_connection ~= nil and user.chat().acp_connection.session_id ~= nil
 end
 
-function user.await_session()
-  await(function()
-    return user.chat().acp_connection and user.chat().acp_connection.session_id ~= nil
-  end)
-end
-
----Sends a message, and gives what the chat drew for it.
+---Sends a message. When its turn ends, `user.drawn` is what the chat drew for it.
 function user.converse(text)
-  local is_done, from = false, vim.api.nvim_buf_line_count(user.chat().bufnr)
+  local bufnr = user.chat().bufnr
+  local from = vim.api.nvim_buf_line_count(bufnr)
+  user.drawn = nil
   vim.api.nvim_create_autocmd("User", {
     pattern = "CodeCompanionChatDone",
     once = true,
     callback = function()
-      is_done = true
+      user.drawn = table.concat(vim.api.nvim_buf_get_lines(bufnr, from, -1, false), "\n")
     end,
   })
   user.submit(text)
-  await(function()
-    return is_done
-  end)
-  return table.concat(vim.api.nvim_buf_get_lines(user.chat().bufnr, from, -1, false), "\n")
 end

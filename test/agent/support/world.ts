@@ -66,7 +66,13 @@ export async function agentWorld(name = "scripted claude", habits = {}) {
       if (open) await editor.do("open_chat");
       return Object.assign(editor, {
         /** Sends a message, and gives what the chat drew for it. */
-        say: (...text) => editor.do("converse", ...text),
+        async say(...text) {
+          await editor.do("converse", ...text);
+          // A wait inside the editor would hold up CodeCompanion 19.0, which connects without yielding.
+          await expect.poll(() => editor.lua("return user.drawn"), { timeout: 45_000 }).not.toBeNull();
+          return editor.lua("return user.drawn");
+        },
+        connected: () => expect.poll(() => editor.do("has_session")).toBe(true),
         family: () => descendantsOf(editor.process.pid),
       });
     },
