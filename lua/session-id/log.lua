@@ -52,10 +52,12 @@ end
 ---Without `:lockmarks`, each batch would push the buffer's quickfix entries further down.
 ---@param bufnr integer
 ---@param row integer
----@param lines string[]
-local function write(bufnr, row, lines)
-  vim.bo[bufnr].modifiable, vim.b[bufnr].batch = true, lines
-  vim.cmd(("lockmarks call setbufline(%d, %d, getbufvar(%d, 'batch'))"):format(bufnr, row, bufnr))
+---@param text string
+local function write(bufnr, row, text)
+  vim.bo[bufnr].modifiable, vim.b[bufnr].batch = true, text
+  vim.cmd(
+    ([[lockmarks call setbufline(%d, %d, split(getbufvar(%d, "batch"), "\n", 1))]]):format(bufnr, row, bufnr)
+  )
   vim.bo[bufnr].modifiable, vim.bo[bufnr].modified, vim.b[bufnr].batch = false, false, nil
 end
 
@@ -75,17 +77,18 @@ function M.load(bufnr)
 
   local earlier_cursor = reloading[bufnr]
   local listeners, count, cancel = dialog(), 0, nil
-  function listeners.lines(lines)
+  function listeners.lines(batch)
     if loading[bufnr] ~= cancel then
       return
     end
-    write(bufnr, count + 1, lines)
+    write(bufnr, count + 1, batch.text)
+    local total = vim.api.nvim_buf_line_count(bufnr)
     local cursor, win = earlier_cursor or quickfix_position(bufnr), vim.fn.bufwinid(bufnr)
-    if cursor and win ~= -1 and cursor[1] > count and cursor[1] <= count + #lines then
+    if cursor and win ~= -1 and cursor[1] > count and cursor[1] <= total then
       vim.api.nvim_win_set_cursor(win, cursor)
       vim.fn.win_execute(win, "normal! zvzz")
     end
-    count = count + #lines
+    count = total
   end
   cancel = companion.call("log.read", { name = vim.api.nvim_buf_get_name(bufnr) }, function(_, problem)
     if loading[bufnr] == cancel then

@@ -64,6 +64,9 @@ export interface Backend extends BackendName {
   /** Oldest first. */
   read(id: string, options?: ReadOptions): AsyncIterable<Entry>;
 
+  /** `read` for several conversations, where that is quicker. Each must be read before the next is taken. */
+  readEach?(ids: string[]): AsyncIterable<AsyncIterable<Entry>>;
+
   /** Says, a sentence at a time, what was found and what it cannot do. It throws if the backend does not work. */
   check(): Promise<{ found: string; limits: string[] }>;
 

@@ -22,7 +22,9 @@ export type Connection = z.infer<typeof connection>;
 
 export interface Request {
   method: string;
-  url: string;
+  url: string | string[];
+  /** What curl writes after each of several bodies, in its `--write-out` format. */
+  afterEach?: string;
   headers?: Record<string, string>;
   body?: string;
   /** How long the server may stay silent. */
@@ -47,13 +49,19 @@ const KEPT_BYTES = 64 * 1024;
 
 /** The later flag wins. A retry would hand the agent a turn twice, and a redirect would take the key elsewhere. */
 const FINAL_FLAGS = ["--retry", "0", "--no-location", "--no-fail", "--no-include", "--no-buffer"];
-const REPORT = ["--silent", "--show-error", "--write-out", "%{stderr}\n%{http_code} %{size_upload}"];
+const REPORT = "%{stderr}\n%{http_code} %{size_upload}\n";
 
-/** One HTTP exchange, through curl, so that it reaches whatever CodeCompanion reaches. Iterate it for the body. */
-export class Exchange implements AsyncIterable<Buffer> {
+/** A reply's body, as it arrives. */
+export interface Body extends AsyncIterable<Buffer> {
   /** Known once the body has been read. */
-  status = 0;
+  status: number;
   /** The start of the body, for when it turns out to be an error. */
+  start: string;
+}
+
+/** One HTTP exchange, through curl, so that it reaches whatever CodeCompanion reaches. */
+export class Exchange implements Body {
+  status = 0;
   start = "";
 
   constructor(
@@ -85,7 +93,7 @@ export class Exchange implements AsyncIterable<Buffer> {
       if (silent) throw new NoReply(`${patienceMs / 1000} s`, "silent", true);
 
       const said = await report;
-      const [, status = 0, uploaded = 0] = /(\d{3}) (\d+)$/.exec(said)?.map(Number) ?? [];
+      const [, status = 0, uploaded = 0] = /(\d{3}) (\d+)\n$/.exec(said)?.map(Number) ?? [];
       const cause = /^curl: (?:\(\d+\) )?(.*)/m.exec(said)?.[1] ?? "curl was ended";
       if (exit !== 0) throw new NoReply(cause, exit, uploaded > 0 || exit === -1);
       this.status = status;
@@ -97,10 +105,11 @@ export class Exchange implements AsyncIterable<Buffer> {
 
   /** The address and headers go through a pipe and the body through a file with no name, so that `ps` shows neither. */
   private spawn() {
-    const { body, signal } = this.request;
+    const { body, signal, afterEach = "" } = this.request;
     const file = body === undefined ? undefined : namelessFile(body);
     const args = ["--connect-timeout", "8", "--keepalive-time", "60", ...this.to.flags, "--config", "-"];
-    const curl = spawn("curl", [...args, ...FINAL_FLAGS, ...REPORT], {
+    const output = ["--silent", "--show-error", "--fail-early", "--write-out", afterEach + REPORT];
+    const curl = spawn("curl", [...args, ...FINAL_FLAGS, ...output], {
       env: this.to.env,
       signal,
       stdio: ["pipe", "pipe", "pipe", file ?? "ignore"],
@@ -116,7 +125,8 @@ export class Exchange implements AsyncIterable<Buffer> {
   private configuration(): string {
     const { url, method, body } = this.request;
     const headers = Object.entries({ ...this.to.headers, ...this.request.headers });
-    const lines = [option("url", url), option("request", method), "globoff", option("header", "Expect:")];
+    const lines = [url].flat().map((each) => option("url", each));
+    lines.push(option("request", method), "globoff", option("header", "Expect:"));
     for (const [name, value] of headers) lines.push(option("header", `${name}: ${value.trim()}`));
     if (body !== undefined) lines.push(option("data-binary", "@/dev/fd/3"));
     if (this.to.proxy) lines.push(option("proxy", this.to.proxy));

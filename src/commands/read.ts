@@ -1,7 +1,7 @@
 import type { Catalog, Found } from "../conversations/catalog";
 import { inRepository, list } from "../conversations/list";
-import { logLines } from "../conversations/log";
-import { inParallel } from "../conversations/parallel";
+import { logText } from "../conversations/log";
+import { readAll } from "../conversations/parallel";
 import { literalPattern, type Match, matchesIn } from "../conversations/search";
 import { Failure, toProblem } from "../errors";
 import { headerId } from "../registry/bindings";
@@ -10,9 +10,8 @@ import { type Command, logName, type User, withCatalog } from "./context";
 import { locate } from "./manage";
 
 const MAX_MATCHES = 2000;
-/** The editor adds this many lines in a few milliseconds. */
-const BATCH_LINES = 2000;
-const BATCH_CHARACTERS = 500_000;
+/** The editor adds this much in a few milliseconds. */
+const BATCH_CHARACTERS = 100_000;
 
 export const log: Command = async (invocation, user) => {
   const { argument, chat, query } = invocation;
@@ -32,22 +31,26 @@ export const log: Command = async (invocation, user) => {
 export async function readLog(
   name: string,
   user: User,
-  append: (lines: string[]) => Promise<unknown>,
+  append: (lines: string) => Promise<unknown>,
 ): Promise<void> {
   const [adapter, id] = /^session-id:\/\/([^/]+)\/(.+)$/.exec(name)?.slice(1).map(decodeURIComponent) ?? [];
   if (!id) throw new Failure("bad_params", `${name} names no conversation. Use \`:SessionId log\`.`);
   await withCatalog(user, async (catalog) => {
-    let batch: string[] = [];
-    let characters = 0;
-    for await (const lines of linesOf(await catalog.find(id, adapter))) {
-      for (const line of lines) {
-        characters += line.length;
-        if (batch.push(line) < BATCH_LINES && characters < BATCH_CHARACTERS) continue;
-        await append(batch);
-        [batch, characters] = [[], 0];
+    let rest: string | undefined;
+    let appending: Promise<unknown> | undefined;
+    const { backend, stored } = await catalog.find(id, adapter);
+    for await (const text of logText(backend.read(stored.id), id, backend.label)) {
+      rest = rest === undefined ? text : `${rest}\n${text}`;
+      for (let end = batchEnd(rest); end >= 0; end = batchEnd(rest)) {
+        // The editor adds one batch while the next is being made.
+        await appending;
+        appending = append(rest.slice(0, end));
+        appending.catch(() => {});
+        rest = rest.slice(end + 1);
       }
     }
-    await append(batch);
+    await appending;
+    await append(rest ?? "");
   });
 }
 
@@ -60,15 +63,17 @@ export const search: Command = async ({ argument: text, query, ignorecase, smart
     const listed = await list(catalog, filter);
     const matches = new Map<Found, Match[]>();
     let count = 0;
-    await inParallel(listed, async ({ found }) => {
-      const own =
-        count > MAX_MATCHES
-          ? []
-          : await matchesIn(linesOf(found), pattern, MAX_MATCHES + 1).catch(warn(catalog));
-      matches.set(found, own);
-      count += own.length;
-      user.progress(`${matches.size} of ${listed.length} conversations searched…`);
-    });
+    await readAll(
+      listed.map(({ found }) => found),
+      async (found, entries) => {
+        const log = logText(entries, found.id, found.backend.label);
+        const own = await matchesIn(log, pattern, MAX_MATCHES + 1).catch(warn(catalog));
+        matches.set(found, own);
+        count += own.length;
+        user.progress(`${matches.size} of ${listed.length} conversations searched…`);
+        return count > MAX_MATCHES ? "enough" : "more";
+      },
+    );
 
     const items = listed.flatMap(({ found, row }) =>
       (matches.get(found) ?? []).map((match) => ({
@@ -78,13 +83,13 @@ export const search: Command = async ({ argument: text, query, ignorecase, smart
       })),
     );
     if (items.length === 0) return { message: `No conversation of this repository has “${text}”.` };
-    const message = count > MAX_MATCHES ? `These are the first ${MAX_MATCHES} matches.` : undefined;
+    const message = count > MAX_MATCHES ? `The search stopped at ${MAX_MATCHES} matches.` : undefined;
     return { message, quickfix: { title: `:SessionId search ${text}`, items: items.slice(0, MAX_MATCHES) } };
   });
 };
 
-function linesOf({ id, backend, stored }: Found): AsyncIterable<string[]> {
-  return logLines(backend.read(stored.id), id, backend.label);
+function batchEnd(text: string): number {
+  return text.length > BATCH_CHARACTERS ? text.indexOf("\n", BATCH_CHARACTERS) : -1;
 }
 
 function warn(catalog: Catalog): (error: unknown) => never[] {

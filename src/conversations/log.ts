@@ -1,24 +1,25 @@
 import type { Entry, Speech, ToolCall } from "../backends/backend";
 import { splitAttachments } from "./attachments";
 import { CUT_OFF } from "./history";
-import { fenced, inline, linesOf, oneLine, shorten } from "./markdown";
+import { fenced, inline, oneLine, shorten } from "./markdown";
 
 const OUTCOMES = { completed: "✓", failed: "✗", needs_approval: "✗ (it needed an approval)" };
 
-/** A whole conversation as Markdown, a few lines at a time. The editor folds each `<details>` block. */
-export async function* logLines(
+/** A whole conversation as Markdown, an entry at a time, each a run of whole lines. The editor folds each `<details>` block. */
+export async function* logText(
   entries: AsyncIterable<Entry>,
   id: string,
   label: string,
-): AsyncGenerator<string[]> {
-  yield [`# ${id}`];
+): AsyncGenerator<string> {
+  yield `# ${id}`;
   let previous: string | undefined;
   for await (const entry of entries) {
     const speaker = entry.role === "user" ? "You" : oneLine(label);
     const heading = speaker !== previous || entry.role === "user" ? [`## ${speaker}${timeOf(entry)}`] : [];
     previous = speaker;
     const blocks = [...heading, ...(entry.role === "tool" ? toolBlocks(entry) : speechBlocks(entry))];
-    yield blocks.flatMap((block) => ["", ...linesOf(block)]);
+    // A buffer's line can hold neither a carriage return nor, from Vimscript, a NUL.
+    yield `\n${blocks.join("\n\n")}`.replace(/\r\n?/g, "\n").replaceAll("\0", "\uFFFD");
   }
 }
 

@@ -20,10 +20,6 @@ export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length).replace(/\p{Cs}$/u, "")}…`;
 }
 
-export function linesOf(text: string): string[] {
-  return text.replaceAll("\0", "\uFFFD").split(/\r\n?|\n/);
-}
-
 function ticksAround(text: string, least: number): string {
   return "`".repeat(
     (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least),

@@ -16,31 +16,32 @@ export function literalPattern(text: string, options: { ignorecase?: boolean; sm
 }
 
 /** The first match on each line, up to `most`. */
-export async function matchesIn(
-  log: AsyncIterable<string[]>,
-  pattern: RegExp,
-  most: number,
-): Promise<Match[]> {
+export async function matchesIn(log: AsyncIterable<string>, pattern: RegExp, most: number): Promise<Match[]> {
   const matches: Match[] = [];
-  let lnum = 0;
-  for await (const lines of log) {
-    for (const line of lines) {
-      lnum++;
-      // The title, the headings and the summaries of folds repeat what is said elsewhere, or were never said.
-      const index = lnum === 1 || /^(<\/?details|## (You|.*, \d{4}-))/.test(line) ? -1 : line.search(pattern);
-      if (index < 0) continue;
-      const start = Math.max(index - SHOWN.before, 0);
-      const text = (start > 0 ? "…" : "") + oneLine(shorten(line.slice(start), SHOWN.length));
-      // A copy, so that the match does not keep a long message in memory.
-      if (
-        matches.push({
-          lnum,
-          col: Buffer.byteLength(line.slice(0, index)) + 1,
-          text: Buffer.from(text).toString(),
-        }) >= most
-      )
-        return matches;
-    }
+  let lines = 0;
+  for await (const text of log) {
+    const own = pattern.test(text)
+      ? text.split("\n").flatMap((line, index) => matchOn(line, lines + index + 1, pattern))
+      : [];
+    matches.push(...own.slice(0, most - matches.length));
+    if (matches.length === most) break;
+    lines += countLines(text);
   }
   return matches;
+}
+
+function matchOn(line: string, lnum: number, pattern: RegExp): Match[] {
+  const index = line.search(pattern);
+  // The title, the headings and the summaries of folds repeat what is said elsewhere, or were never said.
+  if (index < 0 || lnum === 1 || /^(<\/?details|## (You|.*, \d{4}-))/.test(line)) return [];
+  const start = Math.max(index - SHOWN.before, 0);
+  const shown = (start > 0 ? "…" : "") + oneLine(shorten(line.slice(start), SHOWN.length));
+  // A copy, so that the match does not keep a long message in memory.
+  return [{ lnum, col: Buffer.byteLength(line.slice(0, index)) + 1, text: Buffer.from(shown).toString() }];
+}
+
+function countLines(text: string): number {
+  let count = 1;
+  for (let index = text.indexOf("\n"); index >= 0; index = text.indexOf("\n", index + 1)) count++;
+  return count;
 }

@@ -54,7 +54,7 @@ export const methods = {
   }),
 
   "log.read": method(z.object({ name: z.string() }), ({ name }, caller) =>
-    readLog(name, userOf(caller), async (lines) => caller.ask?.("lines", lines)),
+    readLog(name, userOf(caller), async (text) => caller.ask?.("lines", { text })),
   ),
 
   "command.info": command(info),

@@ -110,7 +110,7 @@ test.for([
 
 test("search stops at 2,000 matches", async () => {
   const { quickfix, message } = await (await stored(["x\n".repeat(3000), "yes"])).chat.command("search", "x");
-  expect([quickfix.items.length, message]).toEqual([2000, "These are the first 2000 matches."]);
+  expect([quickfix.items.length, message]).toEqual([2000, "The search stopped at 2000 matches."]);
 });
 
 test("search goes on past a conversation that cannot be read, and says so", async () => {
@@ -120,3 +120,21 @@ test("search goes on past a conversation that cannot be read, and says so", asyn
   const { quickfix } = await chat.command("search", "needle");
   expect([quickfix.items.length, chat.warnings]).toEqual([1, [expect.stringContaining("cannot be read")]]);
 });
+
+anyTest(
+  "search gives each of many conversations its own matches, also past a page and a deletion",
+  async () => {
+    const { gateway, chat } = await stored([...Array(600).fill("hay"), `needle of ${MAIN}`], "standIn");
+    for (let index = 0; index < 60; index++) {
+      await gateway.seed(`nvim-app-${index}`, ["hay ".repeat(index * 1000), `needle of nvim-app-${index}`]);
+    }
+    const notFound = JSON.stringify({ error: { message: "gone", code: "session_not_found" } });
+    gateway.fault = ({ path }, response) =>
+      path.includes("-7/messages") && response.writeHead(404).end(notFound);
+    const { items } = (await chat.command("search", "needle")).quickfix;
+    expect([items.length, chat.warnings]).toEqual([60, []]);
+    expect(items.map(({ text }) => `session-id://hermes/${text.split(" ").at(-1)}`)).toEqual(
+      items.map(({ filename }) => filename),
+    );
+  },
+);

@@ -136,6 +136,6 @@ export class TableChat {
     warn: ({ text }) => this.warnings.push(text),
     leads_to: (news) => Object.assign(this.opened, news),
     history: (blocks) => Object.assign(this.opened, { history: blocks.join("\n") }),
-    lines: (lines) => this.lines.push(...lines),
+    lines: ({ text }) => this.lines.push(text),
   };
 }

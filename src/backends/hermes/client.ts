@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import * as z from "zod/mini";
 import { Failure } from "../../errors";
 import { type Connection, Exchange, NoReply, type Request, withoutSecrets } from "../http";
+import { Batch } from "../http-batch";
 
 const PATIENCE_MS = 10_000;
 const MAX_REPLY = 8 * 1024 * 1024;
@@ -76,6 +77,14 @@ export class Client {
 
   exchange(request: Request): Exchange {
     return new Exchange(this.connection, request);
+  }
+
+  batch(paths: string[], patienceMs: number): Batch {
+    return new Batch(
+      this.connection,
+      paths.map((path) => this.urlOf(path)),
+      patienceMs,
+    );
   }
 
   async json(method: string, path: string, payload?: object): Promise<Reply> {

@@ -8,8 +8,9 @@ import { connection } from "../http";
 import { ChatTurn } from "./chat";
 import { Client } from "./client";
 import { checkSize, fold } from "./fold";
-import { endsWithAnswer, readEntries } from "./messages";
+import { toEntries } from "./messages";
 import { locate, requireProfile, reserve } from "./reserve";
+import { endsWithAnswer, readRows, readRowsOfEach } from "./rows";
 import {
   changeSession,
   findSession,
@@ -73,7 +74,11 @@ export class Hermes implements Gateway {
   }
 
   async *read(id: string, options?: ReadOptions) {
-    yield* readEntries(await this.checkedClient(), id, options);
+    yield* toEntries(readRows(await this.checkedClient(), id, options));
+  }
+
+  async *readEach(ids: string[]) {
+    for await (const rows of readRowsOfEach(await this.checkedClient(), ids)) yield toEntries(rows);
   }
 
   async archive(id: string) {
