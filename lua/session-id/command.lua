@@ -57,7 +57,9 @@ local function apply(effects, state, cwd)
     log.refresh()
     vim.fn.setqflist({}, " ", effects.quickfix)
     -- An entry opens in the window that the list was opened from, which should not be the chat's.
-    vim.fn.win_gotoid(state and bridge.opener(state.chat) or 0)
+    vim.fn.win_gotoid(state and vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(win)
+      return not ChatState.of(vim.api.nvim_win_get_buf(win))
+    end) or 0)
     vim.cmd("botright copen")
   end
   if effects.message then

@@ -1,3 +1,5 @@
+local config = require("session-id.config")
+
 local M = {}
 
 ---@class SessionId.Where
@@ -30,7 +32,7 @@ end
 ---@param where SessionId.Where
 ---@return string
 local function find(where)
-  require("session-id.config").validate(where, { cwd = "string", win = "number", tab = "number" })
+  config.validate(where, { cwd = "string", win = "number", tab = "number" })
   if where.cwd then
     local path = vim.fs.normalize(where.cwd, { expand_env = false })
     if vim.startswith(path, "/") then

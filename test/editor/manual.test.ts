@@ -4,7 +4,8 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { examples } from "../support/examples";
 import { PLUGINS } from "../support/rig/editor";
-import { CLI, world } from "../support/world";
+import { HEADER } from "../support/steps";
+import { CLI, chatTest, hermesTest, world } from "../support/world";
 
 const HELP = "doc/session-id.txt";
 const cases = ["README.md", HELP].flatMap((file) =>
@@ -22,6 +23,24 @@ test.for(cases)("Lua example $index of $file runs", async ({ code }, { skip }) =
     "",
     [],
   ]);
+});
+
+chatTest.for(["README.md", HELP])("the header example of %s files a turn under the branch", async (file) => {
+  const w = world();
+  const gateway = await w.hermes();
+  const editor = w.editor({ cwd: w.repo() });
+  const example = examples(file).find((code) => code.includes(HEADER));
+  await editor.lua(
+    `local url, key = ...
+    local own = { env = { url = url, api_key = key }, schema = { model = { default = "a", choices = { "a" } } } }
+    local function adapter() return vim.tbl_deep_extend("force", ${example.trim()}, own) end
+    user.configure({}, { adapters = { http = { hermes = adapter } } })`,
+    gateway.url,
+    gateway.key,
+  );
+  await editor.do("open_chat");
+  await editor.do("send", "one");
+  expect(await gateway.said("nvim-app-main")).toEqual(["one"]);
 });
 
 test("the help has a tag for each option, subcommand and function, and the true defaults", async () => {
@@ -44,13 +63,13 @@ test("the help has a tag for each option, subcommand and function, and the true 
   expect(await editor.lua(example.replace(`require("session-id").setup`, "return "))).toEqual(defaults);
 });
 
-test("the curl example reaches the branch's conversation", async () => {
+hermesTest("the curl example reaches the branch's conversation", async () => {
   const w = world();
-  const gateway = await w.standIn();
+  const gateway = await w.hermes();
   symlinkSync(CLI, `${w.folder("bin")}/nvim-session-id`);
   const script = examples("docs/shell.md", "sh")[0].replace(/http:\/\/[\d.:]+/, gateway.url);
   expect(script).toContain(gateway.url);
   const env = { ...w.env, PATH: `${w.path("bin")}:${w.env.PATH}`, API_SERVER_KEY: gateway.key };
   await promisify(execFile)("sh", ["-c", script], { cwd: w.repo(), env });
-  expect(gateway.store.said("nvim-app-main")).toEqual(["Where were we?"]);
+  expect(await gateway.said("nvim-app-main")).toEqual(["Where were we?"]);
 });
