@@ -35,6 +35,17 @@ local function request(method, params)
   return result
 end
 
+---The id that a command is about. What the statusline shows can lag behind a switch.
+---@param state? SessionId.ChatState
+---@return string
+local function current_id(state)
+  if state and state.pin then
+    return state.pin.id
+  end
+  local id = request("info", query_of(state)).id
+  return state and state:id_for(id) or id
+end
+
 ---@param effects table
 ---@param state? SessionId.ChatState
 ---@param cwd string
@@ -76,7 +87,7 @@ local function run_in_companion(name, state, argument)
     query = query_of(state),
     argument = argument,
     chat = state and {
-      id = state:status(),
+      id = current_id(state),
       adapter = state.chat.adapter.name,
       is_agent = state:kind() == "agent",
       pin = state.pin,
@@ -155,7 +166,7 @@ function M.run(line)
   argument = argument ~= "" and argument or nil
   async.run(function()
     if name == "" then
-      ui.info(state and state:status() or request("info", query_of(state)).id)
+      ui.info(current_id(state))
     elseif not subcommand then
       error(("Unknown subcommand `%s`. Use %s."):format(name, table.concat(names, ", ")), 0)
     elseif argument and not subcommand.takes then

@@ -160,3 +160,10 @@ hermesTest("health says which Hermes it found and what that cannot do", async ()
       /is nvim-app-main.*Hermes 0.19.0.*cannot ask for approval.*cannot stop a command.*cannot archive/,
     );
 });
+
+hermesTest("a command that follows a switch at once is about the new branch", async () => {
+  const { editor } = await fakeChat(world());
+  await editor.do("send", "one");
+  await editor.lua(`os.execute("git switch -qc topic") vim.cmd("SessionId")`);
+  expect(await editor.notice()).toBe("session-id: nvim-app-topic");
+});

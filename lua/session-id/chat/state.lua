@@ -139,8 +139,14 @@ function ChatState:status()
   elseif self.pin then
     return self.pin.id
   end
-  local id = watch.peek(self:directory())
-  return self.destination and id == self.header_id and self.destination.id or id
+  return self:id_for(watch.peek(self:directory()))
+end
+
+---The chat's backend may know the conversation by another id than the gateway that was used last.
+---@param header_id? string The directory's id.
+---@return string?
+function ChatState:id_for(header_id)
+  return self.destination and header_id == self.header_id and self.destination.id or header_id
 end
 
 ---@param news { destination: SessionId.Destination, header_id?: string, has_history?: boolean, hint?: string }
