@@ -55,7 +55,9 @@ export function replyToErrand(): Reply {
 function order({ messages }: Prompt, word: string): string | undefined {
   const last = messages.at(-1);
   if (last?.role !== "user") return undefined;
-  return [...last.text.matchAll(new RegExp(`${word}<<(.*?)>>`, "gs"))].at(-1)?.[1];
+  // The orders in a transcript were obeyed long ago.
+  const text = last.text.replace(/<carried-conversation .*<\/carried-conversation>/s, "");
+  return [...text.matchAll(new RegExp(`${word}<<(.*?)>>`, "gs"))].at(-1)?.[1];
 }
 
 function defaultAnswer(messages: Message[]): string {
