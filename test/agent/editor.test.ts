@@ -155,3 +155,14 @@ test("an adapter that is started for no chat gets no branch's conversation", asy
   expect(await w.once("MARK_errand", { env: { NVIM_SESSION_EDITOR: "{}" } })).toBe("I know of: errand.");
   expect(await w.once("hello")).toMatch(/I know of: branch\.$/);
 });
+
+test("the option carry takes nothing to another repository", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  await editor.setup({ node: process.execPath, carry: true });
+  await say(editor, "MARK_app");
+  w.git("switch -qc topic");
+  expect(await say(editor, "hello")).toMatch(/goes along.*I know of: app\./s);
+  await editor.command(`tcd ${w.repo("lib")}`);
+  expect(await say(editor, "hello")).toContain("I know of: nothing.");
+});

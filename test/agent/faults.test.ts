@@ -120,3 +120,19 @@ test("an agent that cannot load says so, and keeps its session while another cha
   await w.once("MARK_other");
   expect(await client.say("MARK_two")).toBe("I know of: one, two.");
 });
+
+test("the last words of a stopped turn stay out of the next answer", async () => {
+  const w = await agentWorld("scripted claude", { lastWords: "Interrupted." });
+  const client = await w.client();
+  void client.prompt("SLOW<<600>>");
+  await once(client, "word");
+  client.cancel();
+  expect(await client.say("SAY<<next>>")).not.toContain("Interrupted.");
+});
+
+test("a session that never finished a turn is no loss", async () => {
+  const w = await agentWorld();
+  await expect(w.once("DIE<<>>")).rejects.toThrow("ended");
+  w.sh("rm homes/scripted/*.json");
+  expect(await w.once("SAY<<anew>>")).toBe("anew");
+});

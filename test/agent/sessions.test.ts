@@ -172,3 +172,12 @@ test("a link to another repository's file is refused once", async () => {
   await expect(client.say("MARK_lib ", link("lib"))).rejects.toThrow(/Not sent\..*lib.*send again/);
   expect(await client.say("MARK_lib ", link("lib"))).toBe("I know of: own, lib.");
 });
+
+test("a wide mode that the agent kept by itself spreads to no other branch", async () => {
+  const w = await agentWorld("scripted claude", { loadsIn: "bypass" });
+  await w.once("hello");
+  const client = await w.client();
+  expect((await show(client)).mode).toBe("bypass");
+  w.git("switch -qc topic");
+  expect((await show(client)).mode).toBe("default");
+});

@@ -17,6 +17,8 @@ const {
   moves,
   locks,
   forgets,
+  lastWords,
+  loadsIn = "default",
   loadMs = 0,
 } = JSON.parse(process.env.SCRIPTED_AGENT);
 const home = process.env[variable] ?? process.env.HOME;
@@ -119,6 +121,7 @@ async function prompt({ sessionId, prompt }) {
   const marks = heard.flatMap(({ content }) => content.text.match(/(?<=MARK_)\w+/g) ?? []);
   let answer = order("SAY") ?? `I know of: ${marks.join(", ") || "nothing"}.`;
   if (order("RUN")) answer = await run(session, order("RUN"), say, order("UNASKED") === undefined);
+  if (session.cancelled && lastWords) say(chunk("agent", lastWords));
   if (session.cancelled && forgets) session.history.length = before;
   if (session.cancelled) return { stopReason: "cancelled" };
   if (answer === "") return { stopReason: "end_turn" };
@@ -151,6 +154,7 @@ const methods = {
     if (fs.existsSync(file(sessionId, "broken"))) throw { code: -32603, message: "service failure" };
     if (locks) lock(sessionId);
     const session = open({ ...read(sessionId), ...(moves && { cwd }) });
+    session.mode = loadsIn;
     for (const change of session.history) update(session, change);
     return options(session);
   },
