@@ -33,7 +33,7 @@ export class Mover {
 
   isAt({ claim, root }: AgentTarget): boolean {
     const { opened, agent } = this.parts.seat;
-    if (agent?.ended || opened?.to?.claim.id !== claim.id || opened.to.root !== root) return false;
+    if (agent?.isGone || opened?.to?.claim.id !== claim.id || opened.to.root !== root) return false;
     return existsSync(opened.cwd) && opened.recorded === bindingOn(claim, this.profile)?.conversation;
   }
 

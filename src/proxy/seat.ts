@@ -66,7 +66,7 @@ export class Seat {
     this.opened = undefined;
     this.live.clear();
 
-    const keeps = keepProcess && agent && !agent.ended && (canClose || live.length === 0);
+    const keeps = keepProcess && agent && !agent.isGone && (canClose || live.length === 0);
     if (!keeps || !(await closeAll(agent, live))) {
       this.agent = undefined;
       this.seen.clear();

@@ -96,7 +96,7 @@ export class Session {
     const reply = await this.settings.track(message, async () => {
       // It is sent within the queue, so that no switch comes between, and awaited outside it.
       const { pending } = await this.serial(async () => {
-        if (!this.seat.opened || this.seat.agent?.ended) this.announce(await this.mover.try(this.place));
+        if (!this.seat.opened || this.seat.agent?.isGone) this.announce(await this.mover.try(this.place));
         const agent = this.seat.agent as AgentProcess;
         const renamed = { ...message, params: { ...message.params, sessionId: this.seat.opened?.sessionId } };
         return {

@@ -11,6 +11,8 @@ test("an agent that dies fails that turn alone, and one that dies between turns 
   const client = await w.client();
   await setOption(client, "mode", "plan");
   await expect(client.say("MARK_one DIE<<>>")).rejects.toThrow("ended (status 7)");
+  // This child keeps the agent's output open, so its end is slow to be complete.
+  await client.say("HOLD<<>>");
   const { pid, mode } = await show(client);
   expect(mode).toBe("plan");
   process.kill(pid, "SIGKILL");

@@ -55,6 +55,11 @@ export class AgentProcess extends EventEmitter<{ message: [Message]; end: [] }> 
     });
   }
 
+  /** True a little before `ended` is set, which waits for its last output. */
+  get isGone(): boolean {
+    return this.ended !== undefined || this.child.exitCode !== null || this.child.signalCode !== null;
+  }
+
   send(message: Message): void {
     writeMessage(this.child.stdin, message);
   }

@@ -2,6 +2,7 @@
 // It obeys SAY, RUN and SLOW as the scripted model does, and these:
 //   DIE<<>> exits    FLOOD<<count,bytes>> sends that many chunks    MODE<<name>> changes its own mode
 //   SHOW<<>> answers with its state    STUBBORN<<>> ignores a cancel    UNASKED<<>> runs without asking
+//   HOLD<<>> starts a child that shares its output
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -104,6 +105,7 @@ async function prompt({ sessionId, prompt }) {
   const before = session.history.length;
   keep(chunk("user", said, randomUUID()));
 
+  if (order("HOLD") !== undefined) spawn("sleep", ["60"], { stdio: ["ignore", 1, 2] });
   if (order("DIE") !== undefined) process.exit(7);
   if (order("STUBBORN") !== undefined) await new Promise(() => say(chunk("agent", "word1 ")));
   const [count = 0, bytes] = order("FLOOD")?.split(",").map(Number) ?? [];
