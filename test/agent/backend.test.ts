@@ -23,7 +23,7 @@ function ask(w, method, params = {}, env = {}) {
       outcome = vim.tbl_extend("force", seen, { result = result, problem = problem })
     end, {
       adapters = function() return { params.adapter } end,
-      lines = function(lines) vim.list_extend(seen.lines, lines) end,
+      lines = function(batch) table.insert(seen.lines, batch.text) end,
       select = function(question)
         seen.options = seen.options or question.options
         return 1

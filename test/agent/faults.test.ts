@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { expect } from "vitest";
-import { isAlive } from "../support/world";
 import { agentWorld, setOption, show, testFor } from "./support/world";
 
 const test = testFor("scripted");
@@ -16,7 +15,7 @@ test("an agent that dies fails that turn alone, and one that dies between turns 
   const { pid, mode } = await show(client);
   expect(mode).toBe("plan");
   process.kill(pid, "SIGKILL");
-  await expect.poll(() => isAlive(pid)).toBe(false);
+  await expect.poll(() => existsSync(`/proc/${pid}`)).toBe(false);
   expect(await client.say("MARK_two")).toBe("I know of: one, two.");
 });
 
