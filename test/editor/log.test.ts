@@ -12,6 +12,7 @@ test("log shows a whole conversation with its tools folded, reloads, and runs no
   const { editor } = await fakeChat(w);
   await editor.do("send", "RUN<<echo hidden-result>>");
   await editor.do("send", "SAY<<vim: set tabstop=3:>>");
+  await editor.command("set modeline");
   await editor.command("SessionId log");
   await expect
     .poll(() => text(editor))
@@ -24,9 +25,11 @@ test("log shows a whole conversation with its tools folded, reloads, and runs no
   const before = await text(editor);
   await editor.command(`write ${w.path("copy.md")}`);
   expect(readFileSync(w.path("copy.md"), "utf8")).toBe(`${before}\n`);
-  await editor.do("send", "SAY<<later>>");
+  await editor.do("send", "SAY<<later vim: set tabstop=3:>>");
   await editor.command("call cursor(5, 1) | edit");
-  await expect.poll(() => text(editor)).toMatch(/later$/);
+  await expect.poll(() => text(editor)).toMatch(/later vim: set tabstop=3:$/);
+  // This applies modelines, as many plugins do.
+  await editor.command("doautocmd BufRead");
   expect(
     await editor.lua(`return { vim.bo.tabstop ~= 3, vim.bo.modifiable, vim.bo.modified, vim.fn.line(".") }`),
   ).toEqual([true, false, false, 5]);

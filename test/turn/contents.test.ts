@@ -87,6 +87,25 @@ test("another repository's attachment is refused once, and one from outside any 
   ]);
 });
 
+test.for([
+  ["behind a link", "ln -s ../other/a.txt app/a.txt", "app/a.txt"],
+  ["that is not written yet", "true", "other/new/b.txt"],
+  ["that git cannot read", "echo >other/.git/HEAD", "other/a.txt"],
+])("a file of another repository %s is refused too", async ([, script, path]) => {
+  const { w, chat } = await twoRepositories();
+  w.sh(script);
+  chat.add("attachment", "their code", { origins: [w.path(path)] });
+  expect((await chat.send("one")).note).toContain("belongs to `other`");
+});
+
+test("the summary that /compact sends by itself goes nowhere, now or later", async () => {
+  const { gateway, chat } = await twoRepositories();
+  chat.add("summary", "a summary");
+  expect((await chat.send(undefined, { cause: "follow_up" })).note).toContain("summary is not sent");
+  await chat.send("one");
+  expect(await gateway.said(MAIN)).toEqual(["one"]);
+});
+
 test("a refusal that was heeded does not let the file through later", async () => {
   const { chat, theirs } = await twoRepositories();
   chat.add("attachment", "their code", { origins: theirs });

@@ -77,6 +77,40 @@ test.for(["app", "draft"])(
   },
 );
 
+test("a fork, which copies its source's stamps, is not taken for the conversation", async () => {
+  const w = inProcess();
+  const gateway = await w.hermes();
+  const chat = new TableChat(w, gateway, { cwd: "draft" });
+  await chat.send("one");
+  w.sh(`git remote add origin ${U}`, "draft");
+  await chat.send("two");
+  await gateway.api("POST", "/api/sessions/nvim-draft-main/fork", { id: "a-fork" });
+  await gateway.api("DELETE", "/api/sessions/nvim-draft-main");
+  changeMachine(w, "laptop");
+  expect((await new TableChat(w, gateway, { cwd: w.repo("laptop/app", U) }).open()).destination.id).toBe(
+    MAIN,
+  );
+});
+
+test("an adapter can neither name another conversation nor have a turn retried", async () => {
+  const w = inProcess();
+  const front = await w.front(await w.hermes());
+  front.fault = ({ path }, response) => path.endsWith("/completions") && response.writeHead(503).end();
+  const chat = new TableChat(w, front, { flags: ["--retry", "1"] });
+  chat.adapter.headers["x-hermes-session-id"] = "another";
+  await chat.send("one");
+  expect(posts(front).map(({ headers }) => headers["x-hermes-session-id"])).toEqual([MAIN]);
+});
+
+test("OpenClaw gets only what is new, and no id that differs from another only by letter case", async () => {
+  const w = inProcess();
+  const chat = new TableChat(w, {});
+  const header = () => chat.call("chat.header", { query: chat.query, headers: ["X-OpenClaw-Session-Key"] });
+  expect(await header()).toMatchObject({ only_new: true });
+  w.sh("git switch -c Main", "app");
+  await expect(header()).rejects.toThrow("ignores letter case");
+});
+
 test("a turn does not go while its id cannot be reserved", async () => {
   const w = inProcess();
   const front = await w.front(await w.hermes());

@@ -157,7 +157,9 @@ end
 function M.chat(bufnr)
   local codecompanion = package.loaded.codecompanion
   if codecompanion and bufnr then
-    return codecompanion.buf_get_chat(bufnr)
+    -- 19.0 raises an error for a buffer that is no chat.
+    local ok, chat = pcall(codecompanion.buf_get_chat, bufnr)
+    return ok and chat or nil
   end
   return codecompanion and codecompanion.last_chat()
 end
