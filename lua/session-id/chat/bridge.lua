@@ -542,7 +542,14 @@ end
 
 ---@param labels string[] What to take off the Context block.
 function Request:unlist(labels)
-  remove_context(self.chat, to_set(labels))
+  local unwanted = to_set(labels)
+  -- 19.0 lists a synced file again under each new name.
+  for _, message in ipairs(#labels > 0 and self.chat.messages or {}) do
+    if unwanted[item_of(self.chat, message).id] then
+      unwanted[label_of(message) or ""] = true
+    end
+  end
+  remove_context(self.chat, unwanted)
 end
 
 ---@package
