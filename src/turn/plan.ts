@@ -19,8 +19,6 @@ const TYPED_SUMMARY = "Below is a summary of a conversation";
 export interface Plan {
   prompt: Prompt;
   destination: Destination;
-  /** The branch of the destination's checkout, or null if that is on none. */
-  checkedOut?: string | null;
   excerpt: string;
   unlisted: string[];
   notes: string[];
@@ -83,14 +81,7 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
   memory.last = { ...destination, key, address: gateway.address };
   memory.visited = [...new Set([...memory.visited, key])];
   memory.returned = undefined;
-  return {
-    prompt,
-    destination,
-    checkedOut,
-    excerpt: excerptOf(words || prompt.text),
-    unlisted,
-    notes: allNotes,
-  };
+  return { prompt, destination, excerpt: excerptOf(words || prompt.text), unlisted, notes: allNotes };
 }
 
 function forgetConversation(memory: Memory, key: string): void {

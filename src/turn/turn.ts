@@ -1,9 +1,10 @@
 import { type Gateway, type Reservation, type TurnEvent, TurnFailure } from "../backends/backend";
-import { type Destination, type Target, targetOf } from "../conversations/destination";
+import { type Target, targetOf } from "../conversations/destination";
 import { Failure, toProblem } from "../errors";
 import { bind, bindingOn } from "../registry/bindings";
 import { lease } from "../registry/leases";
 import { Display } from "./display";
+import { madeBranch } from "./made-branch";
 import { type Memory, readMemory } from "./memory";
 import { plan } from "./plan";
 import { getsStored, lastTurn, wasStored } from "./stored";
@@ -20,6 +21,8 @@ export class Turn {
   private memory: Memory;
   private readonly settled: number[] = [];
   private returned?: number[];
+  /** Unix seconds. */
+  private readonly began = Math.floor(Date.now() / 1000);
   private isSent = false;
   private release?: () => void;
 
@@ -60,7 +63,7 @@ export class Turn {
     // A refusal changes only what the user has heard, so the two memories share that list.
     const after = { ...structuredClone(this.memory), heard: this.memory.heard };
     const context = { submission, editor, gateway, target, reservation };
-    const { prompt, destination, checkedOut, excerpt, unlisted, notes } = await plan(context, items, after);
+    const { prompt, destination, excerpt, unlisted, notes } = await plan(context, items, after);
     const events = gateway.run(reservation.id, prompt, this.stopped);
 
     const before = { ...this.memory, returned: { excerpt, id: destination.id, claim: destination.claim } };
@@ -79,7 +82,7 @@ export class Turn {
     this.stopped.throwIfAborted();
     if (reservation.stored && (this.display.tools.size > 0 || !this.display.endsWithText)) {
       this.display.complete(await lastTurn(gateway, reservation.id).catch(() => []));
-      await this.lendToNewBranch(destination, checkedOut).catch(() => {});
+      await this.lendToNewBranch(target, reservation.id).catch(() => {});
     }
     return {
       status: "done",
@@ -172,24 +175,13 @@ export class Turn {
   }
 
   /** A branch that the turn's own tools made takes the conversation along, or the agent would forget its plan. */
-  private async lendToNewBranch(
-    { id, cwd, root, repo_key }: Destination,
-    checkedOut?: string | null,
-  ): Promise<void> {
+  private async lendToNewBranch(before: Target, id: string): Promise<void> {
     const { query } = this.submission;
-    const { claim, destination: now } = await targetOf({
-      query: { ...query, cwd: cwd ?? root ?? query.cwd },
-    });
-    const { branch } = now;
-    if (
-      !claim ||
-      !branch ||
-      branch === checkedOut ||
-      now.repo_key !== repo_key ||
-      bindingOn(claim, this.gateway)
-    )
-      return;
-    if (![...this.display.tools.values()].some((command) => command.includes(branch))) return;
+    const { cwd, root } = before.destination;
+    const after = await targetOf({ query: { ...query, cwd: cwd ?? root ?? query.cwd } });
+    const { claim } = after;
+    if (!claim || bindingOn(claim, this.gateway)) return;
+    if (!(await madeBranch(before, after, [...this.display.tools.values()], this.began))) return;
     const { binding } = await this.gateway.locate(claim);
     if (binding) bind(claim.id, { ...binding, borrows: id });
   }

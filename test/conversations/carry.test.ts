@@ -94,6 +94,14 @@ test("a branch that the agent makes takes the conversation along, also to a new 
   expect(shown(gateway).text).toBe("hello");
 });
 
+test("a branch that the agent only switches to gets nothing", async () => {
+  const { w, gateway, chat } = await planned();
+  w.sh("GIT_COMMITTER_DATE='2020-01-01 00:00' git branch older", "app");
+  await chat.send(`RUN<<git -C ${w.path("app")} switch older>>`);
+  await chat.send("hello");
+  expect(await gateway.said("nvim-app-older")).toEqual(["hello"]);
+});
+
 test("a conversation is handed from one backend to another, and never to itself", async () => {
   const { w, gateway, chat } = await planned();
   await expect(chat.command("carry", MAIN)).rejects.toThrow("this chat's own conversation");
