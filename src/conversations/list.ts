@@ -9,8 +9,8 @@ import type { Destination } from "./destination";
 import { lastWords } from "./history";
 import { inParallel } from "./parallel";
 
-/** Last words cost a request each, so only the newest rows get them, and only for so long. */
-const PREVIEWS = { rows: 40, ms: 1500 };
+/** Last words cost a request each, so only the newest rows get them, and only for so long. An agent must start first. */
+const PREVIEWS = { rows: 40, gatewayMs: 1500, agentMs: 3000 };
 
 export interface Row extends Destination {
   /** The name of the user's adapter that reaches it. */
@@ -60,11 +60,22 @@ export function toRow(catalog: Catalog, { backend, stored }: Found, destination:
 }
 
 export async function withLastWords(listed: Listed[]): Promise<Row[]> {
-  const signal = AbortSignal.timeout(PREVIEWS.ms);
-  await inParallel(listed.slice(0, PREVIEWS.rows), async ({ found, row }) => {
-    if (!signal.aborted)
-      row.last_words = await lastWords(found.backend, found.stored.id, signal).catch(() => undefined);
-  });
+  const deadlines = {
+    gateway: AbortSignal.timeout(PREVIEWS.gatewayMs),
+    agent: AbortSignal.timeout(PREVIEWS.agentMs),
+  };
+  const newest = listed.slice(0, PREVIEWS.rows);
+  await Promise.all(
+    Object.entries(deadlines).map(([kind, signal]) =>
+      inParallel(
+        newest.filter(({ found }) => found.backend.kind === kind),
+        async ({ found, row }) => {
+          if (!signal.aborted)
+            row.last_words = await lastWords(found.backend, found.stored.id, signal).catch(() => undefined);
+        },
+      ),
+    ),
+  );
   return listed.map(({ row }) => row);
 }
 

@@ -42,3 +42,7 @@ export function hasHeard(memory: Memory, what: string): boolean {
 export function excerptOf(text: string): string {
   return text.trim().slice(0, 200).trim();
 }
+
+export function returnedFrom({ id, claim }: Destination, text: string): Memory["returned"] {
+  return { excerpt: excerptOf(text), id, claim };
+}

@@ -17,6 +17,8 @@ export const submission = z.extend(place, {
   rules: z.optional(loadedRules),
   /** A `follow_up` goes where the turn before it went. `again` repeats the last question. */
   cause: z._default(z.enum(["typed", "follow_up", "again"]), "typed"),
+  /** A follow-up that was put back in the buffer, because the turn before it failed or was stopped. */
+  queued: z.optional(z.string()),
   /** The option `carry`. */
   carry: z.optional(z.boolean()),
 });

@@ -5,7 +5,7 @@ import { bind, bindingOn } from "../registry/bindings";
 import { lease } from "../registry/leases";
 import { Display } from "./display";
 import { madeBranch } from "./made-branch";
-import { type Memory, readMemory } from "./memory";
+import { type Memory, readMemory, returnedFrom } from "./memory";
 import { plan } from "./plan";
 import { getsStored, lastTurn, wasStored } from "./stored";
 import type { Editor, Outcome, Progress, Submission } from "./submission";
@@ -34,6 +34,8 @@ export class Turn {
   ) {
     this.display = new Display(editor, gateway.label);
     this.memory = readMemory(submission.memory);
+    const { last } = this.memory;
+    if (last && submission.queued) this.memory.returned ??= returnedFrom(last, submission.queued);
   }
 
   async run(): Promise<Outcome> {
@@ -56,7 +58,7 @@ export class Turn {
 
     const pin = submission.cause === "follow_up" ? (this.memory.last ?? submission.pin) : submission.pin;
     const target = await targetOf({ query: submission.query, pin });
-    const reservation = await this.reserve(target);
+    const reservation = await this.reserve(target).catch((error) => this.returnText(target, error));
     await this.checkPreviousTurn();
 
     const items = submission.items.filter(({ key }) => !this.settled.includes(key));
@@ -66,7 +68,7 @@ export class Turn {
     const { prompt, destination, excerpt, unlisted, notes } = await plan(context, items, after);
     const events = gateway.run(reservation.id, prompt, this.stopped);
 
-    const before = { ...this.memory, returned: { excerpt, id: destination.id, claim: destination.claim } };
+    const before = { ...this.memory, returned: returnedFrom(destination, excerpt) };
     this.memory = {
       ...after,
       unsure: { excerpt, keys, before, messagesBefore: reservation.stored?.messages },
@@ -104,6 +106,14 @@ export class Turn {
     // The other turn has added messages.
     const stored = first.stored && (await this.gateway.find(first.id));
     return { ...first, stored };
+  }
+
+  /** Notes which conversation the text was typed for, since it goes back in the buffer. */
+  private async returnText({ destination }: Target, error: unknown): Promise<never> {
+    const typed = this.submission.items.findLast(({ kind }) => kind === "typed");
+    const [text] = typed ? (await this.editor.read([typed.key])).texts : [];
+    if (text) this.memory.returned ??= returnedFrom(destination, text);
+    throw error;
   }
 
   /** Where a stop or a failure left it open whether the previous message arrived, looks in the store. */

@@ -196,6 +196,20 @@ test("undelivered text is refused once in another conversation, and a follow-up 
   expect((await chat.send("a follow-up\nand more")).status).toBe("done");
 });
 
+test("text that came back from a gateway that was down, or from the queue, is refused once elsewhere", async () => {
+  const w = inProcess();
+  const front = await w.front(await w.hermes());
+  const chat = new TableChat(w, front);
+  await front.stop();
+  await chat.send("for app");
+  await front.start();
+  chat.cwd = w.repo("other");
+  expect((await chat.send("for app")).note).toContain(`typed for \`${MAIN}\``);
+  await chat.send("for other");
+  chat.cwd = w.path("app");
+  expect((await chat.send("queued", { queued: "queued" })).note).toContain("typed for `nvim-other-main`");
+});
+
 test("rules are loaded again after a move, a switch or an edit, and not otherwise", async () => {
   const { w, chat } = await twoRepositories();
   const files = [w.write("app/AGENTS.md", "")];

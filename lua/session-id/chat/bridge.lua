@@ -25,6 +25,7 @@ local KINDS = { image = "image", compact_summary = "summary" }
 ---@field row? integer Where the last typed message begins.
 ---@field has_sent? boolean
 ---@field put_back? string
+---@field queued? string The follow-up among what was put back.
 ---@field preface? string[]
 
 ---@type table<table, SessionId.Link> By chat.
@@ -502,7 +503,7 @@ function Request:flatten()
     return item.id
   end, chat.context_items)
   local rules = { directory = link.rules.directory, at = link.rules.at, files = files }
-  return { items = items, listed = listed, tools = tools, rules = rules, cause = cause }
+  return { items = items, listed = listed, tools = tools, rules = rules, cause = cause, queued = link.queued }
 end
 
 ---@param keys integer[]
@@ -622,6 +623,7 @@ end
 ---@param outcome { status: "done"|"failed"|"refused", returned?: integer[] }
 function Request:put_back(outcome)
   local texts = outcome.status == "refused" and self:take_back(outcome.returned or {}) or {}
+  links[self.chat].queued = outcome.status ~= "done" and self.chat._btw or nil
   if outcome.status ~= "done" then
     -- A follow-up that was queued would otherwise go out alone.
     texts[#texts + 1], self.chat._btw = self.chat._btw, nil
