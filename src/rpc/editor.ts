@@ -19,7 +19,9 @@ export function editorOf(caller: Caller): Editor {
     sending: (news) => ask(caller, "sending", news, z.boolean()),
     choose: (prompt, choices) => {
       const options = choices.map((text) => ({ text }));
-      return select(caller, prompt, options, "session-id.approval").catch(() => undefined);
+      return select(caller, prompt, options, "session-id.approval").catch(
+        () => caller.signal?.throwIfAborted() ?? undefined,
+      );
     },
   };
 }

@@ -23,7 +23,7 @@ export type Drawing =
 /** The editor's side of a turn. */
 export interface Screen {
   draw(drawings: Drawing[]): void;
-  /** Gives the index of the user's choice, or nothing if they dismiss the question. */
+  /** Gives the index of the user's choice, or nothing if they dismiss the question. It throws if they stop the turn. */
   choose(question: string, choices: string[]): Promise<number | undefined>;
 }
 
@@ -34,6 +34,7 @@ export class Display {
   /** Whether the last thing that the agent did was to write. */
   endsWithText = false;
   private readonly running = new Set<string>();
+  private hasEnded = false;
   private batch: Drawing[] = [];
   private timer?: NodeJS.Timeout;
 
@@ -70,6 +71,7 @@ export class Display {
 
   /** Sends what is left. No tool is shown as running afterwards. */
   end(): void {
+    this.hasEnded = true;
     for (const id of this.running) this.showTool(id, this.tools.get(id) ?? "", "ended");
     this.flush();
   }
@@ -108,9 +110,13 @@ export class Display {
     this.add({ kind: "block", text: `${question}\n${fenced(command, "sh")}` });
     this.flush();
     const names = choices.map((choice) => CHOICES[choice] ?? oneLine(choice));
-    const index = await this.screen.choose(`${question} ${oneLine(command.replaceAll("\n", " ⏎ "))}`, names);
-    const choice = choices[index ?? -1] ?? "deny";
     try {
+      const index = await this.screen.choose(
+        `${question} ${oneLine(command.replaceAll("\n", " ⏎ "))}`,
+        names,
+      );
+      if (this.hasEnded) return;
+      const choice = choices[index ?? -1] ?? "deny";
       this.note(
         (await answer(choice))
           ? `You chose: ${CHOICES[choice] ?? inline(choice)}.`

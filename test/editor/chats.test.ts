@@ -125,6 +125,23 @@ test("stopping takes back a message that has not gone, and wiping the buffer sto
   expect([await state(editor), await editor.lua("return vim.v.errmsg")]).toEqual(["idle", ""]);
 });
 
+test.for(["q", "the turn's end"])(
+  "an approval that is open at %s is never answered on the gateway",
+  async (ending) => {
+    const w = world();
+    const { editor, gateway } = await fakeChat(w, { gateway: await w.standIn() });
+    gateway.script.push((run) => run.askApproval("reboot"));
+    await editor.do("submit", "one");
+    await editor.do("prompt");
+    await (ending === "q" ? editor.do("stop") : gateway.turns[0].run.finish());
+    await editor.do("await_answer");
+    await editor.do("choose", "Allow once");
+    expect(await editor.notice("WARN")).toContain("your choice was not used");
+    await editor.do("send", "two");
+    expect(gateway.requests.map(({ path }) => path).join()).not.toContain("approval");
+  },
+);
+
 test("clearing a used chat offers a new conversation", async () => {
   const w = world();
   const { editor } = await fakeChat(w, { gateway: await w.standIn(), options: { pin: true } });
