@@ -2,7 +2,7 @@ import type { Block } from "../backends/acp/protocol";
 import { withAttachments } from "../conversations/attachments";
 import { Failure } from "../errors";
 import { choose } from "../turn/choose";
-import { excerptOf, type Memory } from "../turn/memory";
+import { type Memory, returnedFrom } from "../turn/memory";
 import { foreignItems, requireIntendedDestination } from "../turn/plan";
 import type { Opened } from "./opening";
 import type { Part, Submission } from "./submission";
@@ -61,8 +61,8 @@ export function noteCopied(to: AgentTarget, memory: Memory): Memory {
 
 /** Notes that a message goes back to the user, who typed it for `to`. */
 export function noteReturned({ items }: Submission, { claim }: AgentTarget, memory: Memory): void {
-  const excerpt = excerptOf(wordsOf(items.filter(({ answered }) => !answered)));
-  memory.returned = { excerpt, id: claim.id, claim: claim.id };
+  const words = wordsOf(items.filter(({ answered }) => !answered));
+  memory.returned = returnedFrom({ id: claim.id, claim: claim.id }, words);
 }
 
 /** A pinned chat's agent works in a checkout that may be on another branch, and must know. */

@@ -3,7 +3,7 @@ import type { AgentProcess } from "../backends/acp/process";
 import type { Message } from "../backends/acp/protocol";
 import { inline } from "../conversations/markdown";
 import { backendKey } from "../registry/bindings";
-import { type Memory, readMemory } from "../turn/memory";
+import { type Memory, readMemory, tentativeCopy } from "../turn/memory";
 import { reloadFrom } from "../turn/rules";
 import { errorReply } from "./client";
 import { assemble, noteCopied, noteOtherBranch, noteReturned, remindOf, select } from "./composer";
@@ -99,8 +99,7 @@ export class Turn {
     const { session, past, message } = this;
     const { editor, agents } = session.context;
     const { signal } = this.stop;
-    // A refusal changes only what the user has heard, so the two memories share that list.
-    const memory = { ...structuredClone(before), heard: before.heard };
+    const memory = tentativeCopy(before);
     const { going, unlisted, notes, hasMoved, carries } = await select(
       submission,
       to,

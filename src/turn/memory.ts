@@ -46,3 +46,8 @@ export function excerptOf(text: string): string {
 export function returnedFrom({ id, claim }: Destination, text: string): Memory["returned"] {
   return { excerpt: excerptOf(text), id, claim };
 }
+
+/** A copy to change for a turn that may yet be refused. What the user has heard is shared, since that stays heard. */
+export function tentativeCopy(memory: Memory): Memory {
+  return { ...structuredClone(memory), heard: memory.heard };
+}

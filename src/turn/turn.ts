@@ -5,7 +5,7 @@ import { bind, bindingOn } from "../registry/bindings";
 import { lease } from "../registry/leases";
 import { Display } from "./display";
 import { madeBranch } from "./made-branch";
-import { type Memory, readMemory, returnedFrom } from "./memory";
+import { type Memory, readMemory, returnedFrom, tentativeCopy } from "./memory";
 import { plan } from "./plan";
 import { getsStored, lastTurn, wasStored } from "./stored";
 import type { Editor, Outcome, Progress, Submission } from "./submission";
@@ -62,8 +62,7 @@ export class Turn {
     await this.checkPreviousTurn();
 
     const items = submission.items.filter(({ key }) => !this.settled.includes(key));
-    // A refusal changes only what the user has heard, so the two memories share that list.
-    const after = { ...structuredClone(this.memory), heard: this.memory.heard };
+    const after = tentativeCopy(this.memory);
     const context = { submission, editor, gateway, target, reservation };
     const { prompt, destination, excerpt, unlisted, notes } = await plan(context, items, after);
     const events = gateway.run(reservation.id, prompt, this.stopped);

@@ -1,6 +1,6 @@
 ---An agent's command line, with the proxy in front of it and without.
 local bridge = require("session-id.chat.bridge")
-local config = require("session-id.config")
+local process = require("session-id.companion.process")
 
 local M = {}
 
@@ -12,11 +12,9 @@ M.LINK = "NVIM_SESSION_EDITOR"
 ---@param command string[]
 ---@return string[]
 function M.wrap(command)
-  -- Without these flags, V8 lets its heap grow to several times what is in use.
-  local proxy = { "--optimize-for-size", "--v8-pool-size=1", PROXY, "acp", "--" }
   -- CodeCompanion 19.0 sends SIGKILL. The shell takes that, and the proxy lives to end the agent's commands.
   local shell = { "/bin/sh", "-c", '"$@"; exit', "sh" }
-  return vim.iter({ shell, config.options.node, proxy, command }):flatten(2):totable()
+  return vim.iter({ shell, process.command(PROXY, "acp", "--"), command }):flatten():totable()
 end
 
 ---The agent's own command, if the adapter runs it behind the proxy. CodeCompanion's `extend` can replace ours.

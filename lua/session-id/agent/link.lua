@@ -4,6 +4,7 @@ local bridge = require("session-id.chat.bridge")
 local command = require("session-id.agent.command")
 local config = require("session-id.config")
 local history = require("session-id.chat.history")
+local markdown = require("session-id.chat.markdown")
 local ui = require("session-id.ui")
 
 local M = {}
@@ -51,7 +52,7 @@ local function end_turn(link, has_failed, note)
   if turn and vim.api.nvim_buf_is_loaded(link.chat.bufnr) then
     turn.request:put_back({ status = not turn.is_sent and "refused" or has_failed and "failed" or "done" })
     if has_failed then
-      turn.request:end_with(note and "_session-id:_ " .. (turn.is_sent and "" or "Not sent. ") .. note)
+      turn.request:end_with(note and markdown.NOTE .. (turn.is_sent and "" or "Not sent. ") .. note)
     end
   end
 end

@@ -474,14 +474,15 @@ function Request:flatten()
       vim.list_extend(files, facts.origins)
     elseif kind and (kind ~= "answer" or is_example) then
       self.entries[facts.key] = { message = message, text = copy.content, kind = kind }
+      local listing = item_of(chat, message)
       local item = {
         key = facts.key,
         kind = kind,
         bytes = #copy.content,
-        label = item_of(chat, message).id or label_of(message),
+        label = listing.id or label_of(message),
         origins = facts.origins,
         mimetype = message.context and message.context.mimetype,
-        synced = (item_of(chat, message).opts or {}).sync_all,
+        synced = (listing.opts or {}).sync_all,
         answered = answered[message] and not facts.settled,
         delivered = facts.settled,
       }

@@ -1,6 +1,9 @@
 ---Keeps a chat's Markdown fit for the next message.
 local M = {}
 
+---Opens what the plugin itself says in a chat.
+M.NOTE = "_session-id:_ "
+
 ---What must follow `lines` for a heading after them to be a heading. The chat's own parser is asked.
 ---@param lines string[]
 ---@return string

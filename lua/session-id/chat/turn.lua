@@ -17,8 +17,6 @@ local ui = require("session-id.ui")
 local Turn = {}
 Turn.__index = Turn
 
-local NOTE = "_session-id:_ "
-
 ---Reloads the buffers that a tool changed on disk. Plain `:checktime` leaves hidden ones stale.
 local function reload_buffers()
   for _, buffer in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
@@ -45,7 +43,7 @@ function Turn:draw_one(drawing)
     request:write((last == "tool" and "\n" or gap) .. drawing.text)
     self.tool_rows[drawing.id] = vim.api.nvim_buf_line_count(bufnr)
   else
-    request:write(gap .. (kind == "note" and NOTE or "") .. drawing.text)
+    request:write(gap .. (kind == "note" and markdown.NOTE or "") .. drawing.text)
   end
 end
 
@@ -127,7 +125,7 @@ function Turn:finish(outcome)
     end
     reload_buffers()
   end
-  self.request:finish(outcome, outcome.note and NOTE .. outcome.note:gsub("%s+", " "))
+  self.request:finish(outcome, outcome.note and markdown.NOTE .. outcome.note:gsub("%s+", " "))
 end
 
 ---Ends the turn from this side. The companion finds out at the next turn whether the message arrived.

@@ -21,16 +21,21 @@ local function node(...)
   return vim.iter({ config.options.node, { ... } }):flatten():totable()
 end
 
+---The command line that runs one of our scripts.
+---@param ... string The script and its arguments.
+---@return string[]
+function M.command(...)
+  -- Without these, V8 lets its heap grow to several times what is in use.
+  return node("--optimize-for-size", "--v8-pool-size=1", ...)
+end
+
 ---@param on_exit fun(process: SessionId.Process)
 ---@return SessionId.Process? process
 ---@return string? problem
 function M.start(on_exit)
   -- Git gives up first, so that the error can name it.
   local git_timeout = math.ceil(config.options.timeout_ms * 0.75)
-  local command = node(
-    -- Without these, V8 lets its heap grow to several times what is in use.
-    "--optimize-for-size",
-    "--v8-pool-size=1",
+  local command = M.command(
     root .. "/rplugin/node/session-id.cjs",
     vim.g.session_id_start_directory or "/",
     tostring(git_timeout)
