@@ -25,73 +25,54 @@ local defaults = {
   timeout_ms = 2000,
 }
 
----A type, some types, or a test and what it wants.
----@alias SessionId.Rule string|string[]|{ test: function, wants: string }
-
----@param value any
-local function is_word(value)
-  return type(value) == "string" and value ~= ""
-end
-
----The companion checks the options of its other callers against this file too.
-local limits =
-  vim.json.decode(vim.fn.readblob(require("session-id.root") .. "/lua/session-id/id-options.json"))
-
----@type table<string, SessionId.Rule>
-local rules = {
-  prefix = {
-    test = function(value)
-      return is_word(value) and vim.fn.strchars(value) <= limits.max_prefix
-    end,
-    wants = ("1 to %d characters, to leave room for the id"):format(limits.max_prefix),
-  },
-  scope = {
-    test = function(value)
-      return vim.list_contains(limits.scopes, value)
-    end,
-    wants = table.concat(limits.scopes, " or "),
-  },
-  pin = "boolean",
-  unique = "boolean",
-  export_env = "boolean",
-  restore = "boolean",
-  carry = "boolean",
-  node = {
-    test = function(value)
-      return is_word(value) or (vim.islist(value) and #value > 0 and vim.iter(value):all(is_word))
-    end,
-    wants = "a program, or a list of a program and its arguments",
-  },
-  timeout_ms = {
-    test = function(value)
-      return type(value) == "number" and value >= 1 and value < 2 ^ 31
-    end,
-    wants = "a positive number of milliseconds",
-  },
-}
-
+---The companion reads this file too.
+M.shared = vim.json.decode(vim.fn.readblob(require("session-id.root") .. "/lua/session-id/shared.json"))
 M.options = defaults
 
----Raises an error that names the first option that is unknown or wrong.
+---Raises an error that names the first option that is unknown or of the wrong type.
 ---@param opts table
----@param known table<string, SessionId.Rule>
-function M.validate(opts, known)
+---@param types table<string, string|string[]>
+function M.validate(opts, types)
   vim.validate("session-id: options", opts, "table")
   for name, value in pairs(opts) do
-    if not known[name] then
-      local names = vim.fn.sort(vim.tbl_keys(known))
+    if not types[name] then
+      local names = vim.fn.sort(vim.tbl_keys(types))
       error(("session-id: unknown option `%s`. Use %s."):format(name, table.concat(names, ", ")), 0)
     end
-    local rule = known[name]
-    vim.validate(("session-id: option `%s`"):format(name), value, rule.test or rule, false, rule.wants)
+    vim.validate(("session-id: option `%s`"):format(name), value, types[name])
   end
 end
 
 ---@param opts? SessionId.Options
 function M.set(opts)
-  opts = opts or {}
-  M.validate(opts, rules)
-  M.options = vim.tbl_extend("force", defaults, opts)
+  M.validate(
+    opts or {},
+    vim.tbl_extend("force", vim.tbl_map(type, defaults), { node = { "string", "table" } })
+  )
+  local new, scopes, longest =
+    vim.tbl_extend("force", defaults, opts or {}), M.shared.scopes, M.shared.max_prefix
+  local function check(name, is_valid, wants)
+    if not is_valid then
+      error(("session-id: option `%s` must be %s."):format(name, wants), 0)
+    end
+  end
+  local function is_word(value)
+    return type(value) == "string" and value ~= ""
+  end
+  local node = type(new.node) == "table" and new.node or { new.node }
+  check(
+    "node",
+    #node > 0 and vim.islist(node) and vim.iter(node):all(is_word),
+    "a program, or a list of a program and its arguments"
+  )
+  check(
+    "prefix",
+    is_word(new.prefix) and vim.fn.strchars(new.prefix) <= longest,
+    ("1 to %d characters, to leave room for the id"):format(longest)
+  )
+  check("scope", vim.list_contains(scopes, new.scope), table.concat(scopes, " or "))
+  check("timeout_ms", new.timeout_ms >= 1 and new.timeout_ms < 2 ^ 31, "a positive number of milliseconds")
+  M.options = new
 end
 
 ---The companion's parameters for a directory.

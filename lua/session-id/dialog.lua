@@ -5,17 +5,23 @@ local ui = require("session-id.ui")
 ---@param chat? table The chat that the call is about.
 ---@return SessionId.Listeners
 return function(chat)
-  return {
-    select = ui.select,
-    adapters = function(request)
-      return backends.describe_all(chat, request.wanted)
-    end,
-    warn = function(warning)
-      ui.warn(warning.text)
-    end,
-    progress = function(progress)
-      vim.api.nvim_echo({ { progress.text } }, false, {})
-      vim.cmd.redraw()
-    end,
-  }
+  local on, adapters = { select = ui.select }, { chat and { adapter = chat.adapter } }
+  function on.adapter_names()
+    adapters = backends.all(chat)
+    return vim.tbl_map(function(each)
+      return each.adapter.name
+    end, adapters)
+  end
+  ---@async
+  function on.adapter(wanted)
+    return backends.describe(adapters[wanted.position].adapter)
+  end
+  function on.warn(warning)
+    ui.warn(warning.text)
+  end
+  function on.progress(progress)
+    vim.api.nvim_echo({ { progress.text } }, false, {})
+    vim.cmd.redraw()
+  end
+  return on
 end

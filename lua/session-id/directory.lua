@@ -19,16 +19,6 @@ function M.current()
   return vim.fn.getcwd(0)
 end
 
----The directories of all windows, as a set.
----@return table<string, true>
-function M.all()
-  local found = {}
-  for _, win in ipairs(vim.api.nvim_list_wins()) do
-    found[M.of_window(win)] = true
-  end
-  return found
-end
-
 ---@param where SessionId.Where
 ---@return string
 local function find(where)

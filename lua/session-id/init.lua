@@ -1,5 +1,6 @@
 local ChatState = require("session-id.chat.state")
 local backends = require("session-id.chat.backends")
+local bridge = require("session-id.chat.bridge")
 local companion = require("session-id.companion")
 local config = require("session-id.config")
 local directory = require("session-id.directory")
@@ -38,13 +39,41 @@ function M.setup(opts)
   end
 end
 
-M.header = backends.header
+---The value for an adapter's header. Only a chat turn has one.
+---@param adapter? table Without it, the current id.
+---@return string?
+function M.header(adapter)
+  if adapter ~= nil then
+    return bridge.bound_id(adapter)
+  end
+  return (companion.request("get", config.query(directory.current())))
+end
+
+---@class SessionId.AdapterOptions
+---@field url? string|function
+---@field api_key? string|function Spelled as in an adapter's `env`.
+---@field name? string
 
 ---A CodeCompanion adapter for Hermes.
 ---@param opts? SessionId.AdapterOptions
 ---@return table
 function M.adapter(opts)
-  return backends.hermes(opts or {})
+  opts = opts or {}
+  config.validate(
+    opts,
+    { url = { "string", "function" }, api_key = { "string", "function" }, name = "string" }
+  )
+  local url = opts.url or "http://127.0.0.1:8642"
+  -- Inline edits and titles use this URL as it is.
+  url = type(url) == "string" and url:gsub("/+$", ""):gsub("/v1$", "") or url
+  return require("codecompanion.adapters").extend("openai_compatible", {
+    name = opts.name or "hermes",
+    formatted_name = opts.name or "Hermes",
+    env = { url = url, api_key = opts.api_key or "API_SERVER_KEY" },
+    headers = { [backends.HEADER] = M.header },
+    -- Plain values, or CodeCompanion blocks the editor to ask for the models.
+    schema = { model = { default = "hermes-agent", choices = { "hermes-agent" } } },
+  })
 end
 
 ---CodeCompanion's ACP adapter of that name, with one conversation for each branch. `"hermes"` runs `hermes acp`.
@@ -95,7 +124,13 @@ end
 ---What the conversation that `status()` names is doing, from memory.
 ---@return SessionId.Activity
 function M.state()
-  return ChatState.activity_of(M.status())
+  local id, activity = M.status(), "idle"
+  for _, state in pairs(ChatState.all) do
+    if activity ~= "waiting" and vim.list_contains(state.active_ids, id) then
+      activity = state.activity
+    end
+  end
+  return activity
 end
 
 return M

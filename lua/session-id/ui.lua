@@ -16,6 +16,20 @@ M.warn = notifier(vim.log.levels.WARN)
 M.warn_once = notifier(vim.log.levels.WARN, true)
 M.error = notifier(vim.log.levels.ERROR)
 
+---Fires a `User` event.
+---@param name string
+---@param data table
+function M.fire(name, data)
+  vim.api.nvim_exec_autocmds("User", { pattern = name, data = data, modeline = false })
+end
+
+function M.redraw_status()
+  if package.loaded.lualine then
+    require("lualine").refresh()
+  end
+  vim.cmd.redrawstatus({ bang = true })
+end
+
 ---Gives the position of the user's choice, or nothing if they dismiss the prompt.
 ---@async
 ---@param question { prompt: string, kind: string, options: { text: string, file?: string }[] }
@@ -32,14 +46,10 @@ function M.select(question)
       return { buf = bufnr }
     end
   end
-  return (
-    select(
-      2,
-      async.await(function(resume)
-        vim.ui.select(question.options, opts, resume)
-      end)
-    )
-  )
+  local _, position = async.await(function(resume)
+    vim.ui.select(question.options, opts, resume)
+  end)
+  return position
 end
 
 return M

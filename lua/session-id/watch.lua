@@ -2,6 +2,7 @@
 local companion = require("session-id.companion")
 local config = require("session-id.config")
 local directory = require("session-id.directory")
+local ui = require("session-id.ui")
 
 local M = {}
 
@@ -10,38 +11,15 @@ local CAPACITY = 48
 
 ---@type table<string, { id?: string, known?: boolean, subscribed?: boolean }>
 local entries = {}
----@type string[] Oldest first.
-local order = {}
 ---@type string? The current window's id, as last announced.
 local announced
 
----@param id? string
----@param previous? string
----@param cwd string
-local function announce(id, previous, cwd)
-  local data = { id = id, previous = previous, cwd = cwd }
-  vim.api.nvim_exec_autocmds("User", { pattern = "SessionIdChanged", data = data, modeline = false })
-end
-
 local function announce_current()
-  local cwd = directory.current()
+  local cwd, previous = directory.current(), announced
   local entry = entries[cwd]
   if entry and entry.known and entry.id ~= announced then
-    local previous = announced
     announced = entry.id
-    announce(entry.id, previous, cwd)
-  end
-end
-
-local function make_room()
-  local shown = directory.all()
-  local index = vim.iter(ipairs(order)):find(function(_, cwd)
-    return not shown[cwd]
-  end)
-  local cwd = table.remove(order, index or 1)
-  entries[cwd] = nil
-  if companion.is_ready() then
-    companion.call("unsubscribe", config.query(cwd))
+    ui.fire("SessionIdChanged", { id = entry.id, previous = previous, cwd = cwd })
   end
 end
 
@@ -57,38 +35,38 @@ local function subscribe(cwd)
   end)
 end
 
----@param cwd string
-local function entry_of(cwd)
-  if not entries[cwd] then
-    if #order >= CAPACITY then
-      make_room()
+---Stops watching the directories that no window has.
+local function make_room()
+  local shown = vim.tbl_map(directory.of_window, vim.api.nvim_list_wins())
+  for cwd in pairs(entries) do
+    if not vim.list_contains(shown, cwd) then
+      entries[cwd] = nil
+      if companion.is_ready() then
+        companion.call("unsubscribe", config.query(cwd))
+      end
     end
-    entries[cwd] = {}
-    table.insert(order, cwd)
-    subscribe(cwd)
   end
-  return entries[cwd]
-end
-
-function M.redraw()
-  if package.loaded.lualine then
-    require("lualine").refresh()
-  end
-  vim.cmd.redrawstatus({ bang = true })
 end
 
 ---From memory. The first look at a directory gives nothing, and starts to watch it.
 ---@param cwd string
 ---@return string?
 function M.peek(cwd)
-  return entry_of(cwd).id
+  if not entries[cwd] then
+    if vim.tbl_count(entries) >= CAPACITY then
+      make_room()
+    end
+    entries[cwd] = {}
+    subscribe(cwd)
+  end
+  return entries[cwd].id
 end
 
 ---@param cwd string
 ---@param id? string
 function M.store(cwd, id)
-  local entry = entry_of(cwd)
-  local previous = entry.id
+  local previous = M.peek(cwd)
+  local entry = entries[cwd]
   if id and not entry.subscribed then
     subscribe(cwd)
   end
@@ -100,9 +78,9 @@ function M.store(cwd, id)
     if cwd == directory.current() then
       announce_current()
     elseif previous then
-      announce(id, previous, cwd)
+      ui.fire("SessionIdChanged", { id = id, previous = previous, cwd = cwd })
     end
-    M.redraw()
+    ui.redraw_status()
   end)
 end
 
@@ -127,7 +105,7 @@ end
 vim.api.nvim_create_autocmd("DirChanged", {
   group = vim.api.nvim_create_augroup("session-id.watch", {}),
   callback = vim.schedule_wrap(function()
-    if #order > 0 then
+    if next(entries) then
       M.peek(directory.current())
       announce_current()
     end

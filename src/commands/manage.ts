@@ -5,7 +5,7 @@ import { claimed, inRepository, toRow, withLastWords } from "../conversations/li
 import { oneLine } from "../conversations/markdown";
 import { forget, prune as hide, prunable, unneeded } from "../conversations/prune";
 import { Failure } from "../errors";
-import { bindingOn, headerId } from "../registry/bindings";
+import { bindingOn } from "../registry/bindings";
 import { renew } from "../registry/claims";
 import { describe } from "../registry/describe";
 import { storedId } from "../registry/records";
@@ -13,6 +13,8 @@ import { look, take } from "../registry/resolve";
 import {
   type Command,
   confirm,
+  currentId,
+  type Effects,
   type Invocation,
   type Located,
   type Option,
@@ -37,7 +39,7 @@ export const info: Command = async (invocation, user) => {
   const { query, chat } = invocation;
   const facts: Record<string, unknown> = chat?.pin
     ? { ...chat.pin, why: "This chat is pinned to it." }
-    : { ...describe(await look(query)), ...(chat?.id && { id: chat.id }) };
+    : { ...describe(await look(query)), id: await currentId(invocation) };
   const all = [
     ...INFO_FIELDS.map((field) => [field, facts[field]] as const),
     ...(await agentFacts(invocation, user)),
@@ -50,30 +52,49 @@ export const info: Command = async (invocation, user) => {
 
 /** Where an agent keeps the chat's conversation, and how to resume it in a terminal. */
 async function agentFacts({ query, chat }: Invocation, user: User): Promise<[string, string | undefined][]> {
-  if (!chat?.is_agent) return [];
+  if (chat?.kind !== "agent") return [];
   const { claim } = await targetOf({ query, pin: chat.pin });
-  const backends = (await user.adapters([])).flatMap(reach);
+  const backends = reach(await user.adapter(0));
   const backend = backends.find(({ home }) => home?.address === chat.pin?.home?.address);
   const binding = backend && bindingOn(claim, backend);
   return Object.entries((binding && !binding.borrows && backend.facts?.(binding)) || {});
 }
 
-export const startAfresh: Command = async ({ query }) => {
-  const { claim, work } = await take(query);
+export const startAfresh: Command = async (invocation) => {
+  const { claim, work } = await take(invocation.query);
   const { id } = renew(claim.id, work);
-  return { changed: id, message: `New conversation: ${id}` };
+  return { ...(await followChange(invocation)), message: `New conversation: ${id}` };
 };
+
+/** `gx` looks like a fresh start, and is none. */
+export const cleared: Command = async (invocation, user) => {
+  const { chat } = invocation;
+  if (!chat || chat.kind === "other" || (chat.unused && !chat.outlook.has_history)) return {};
+  const question = "The agent still remembers this conversation. Start a new one (:SessionId new)?";
+  return (await confirm(user, question)) ? startAfresh(invocation, user) : {};
+};
+
+/** The directory has another conversation now. The chat goes there too, even if it is pinned. */
+async function followChange({ query, chat }: Invocation): Promise<Effects> {
+  const { destination } = await targetOf({ query });
+  return { changed: destination.id, pin: chat?.pin && destination };
+}
 
 export const list: Command = async (invocation, user) => {
   const { argument } = invocation;
   if (argument && argument !== "all") throw new Failure("bad_params", "Usage: :SessionId list [all]");
-  return { open: await pick("Attach to a conversation", argument ? "all" : "repository", invocation, user) };
+  const picked = await pick("Attach to a conversation", argument ? "all" : "repository", invocation, user);
+  return picked ? openOn(picked) : {};
 };
 
 export const attach: Command = async (invocation, user) => {
   if (!invocation.argument) throw new Failure("bad_params", "Usage: :SessionId attach {id}");
-  return { open: await locate(invocation.argument, invocation, user) };
+  return openOn(await locate(invocation.argument, invocation, user));
 };
+
+function openOn(conversation: Located): Effects {
+  return { open: { adapters: [conversation.adapter] }, pin: conversation };
+}
 
 export const adopt: Command = async (invocation, user) => {
   const { query, argument } = invocation;
@@ -95,13 +116,14 @@ export const adopt: Command = async (invocation, user) => {
     if (!(await confirm(user, `${chosen.id} belongs to ${owner}. Take it from there?`))) return {};
     await attempt(true);
   }
-  return { changed: headerId((await take(query)).claim), message: `Adopted ${chosen.id}.${where}` };
+  return { ...(await followChange(invocation)), message: `Adopted ${chosen.id}.${where}` };
 };
 
-export const prune: Command = async ({ in_use }, user) => {
+export const prune: Command = async ({ chats }, user) => {
+  const inUse = chats.flatMap(({ pin, used }) => [pin?.id ?? [], used[0]?.id ?? []].flat());
   let [rows, records] = await withCatalog(user, async (catalog) => {
-    const gone = await withLastWords(await prunable(catalog, in_use));
-    return [toOptions(gone), (await unneeded(catalog, in_use)).length] as const;
+    const gone = await withLastWords(await prunable(catalog, inUse));
+    return [toOptions(gone), (await unneeded(catalog, inUse)).length] as const;
   });
   if (rows.length + records === 0) return { message: "Nothing to prune." };
 
@@ -114,7 +136,7 @@ export const prune: Command = async ({ in_use }, user) => {
     if (!choice) break;
     const chosen = rows.filter((row) => choice === all || choice === row);
     if (choice === sweep) {
-      await withCatalog(user, (catalog) => forget(catalog, in_use));
+      await withCatalog(user, (catalog) => forget(catalog, inUse));
       records = 0;
     } else {
       const { hidden, archived } = await withCatalog(user, (catalog) => hide(catalog, chosen));

@@ -1,29 +1,25 @@
 import * as z from "zod/mini";
+import { reach } from "../backends";
 import type { Backend } from "../backends/backend";
 import { adopt } from "../conversations/adopt";
-import { type Destination, destination, place, targetOf } from "../conversations/destination";
+import { type Destination, place, targetOf } from "../conversations/destination";
 import { decline, type Opening, open, restore } from "../conversations/open";
 import { take } from "../registry/resolve";
-import { confirm, type User, withCatalog } from "./context";
+import { chat, confirm, type Outlook, type User, withCatalog } from "./context";
 
 /** A chat that is being shown, or may have come to lead to another conversation. */
 export const shownChat = z.extend(place, {
-  adapter: z.string(),
+  ...chat.shape,
   /** What `prepare` gave for this chat the last time. */
   prepared: z.optional(z.string()),
-  /** Where it sent last. */
-  last: z.optional(z.extend(destination, { adapter: z.string() })),
   wants_history: z.boolean(),
   carry: z.boolean(),
 });
 type ShownChat = z.infer<typeof shownChat>;
 
 export interface ChatView {
-  /** The chat's backend, if it keeps conversations. Asking can run the adapter's commands. */
-  backend(): Promise<Backend | undefined>;
-  /** `header_id` is the directory's id, and `hint` is shown at the prompt. */
-  leadsTo(news: { destination: Destination; header_id: string; has_history?: boolean; hint?: string }): void;
-  history(blocks: string[]): void;
+  leadsTo(outlook: Outlook): void;
+  history(history: { claim?: string; blocks: string[] }): void;
 }
 
 /** Shows a chat where it leads and what was said there. Returns a key that spares the next call the same work. */
@@ -32,12 +28,13 @@ export async function prepare(chat: ShownChat, view: ChatView, user: User): Prom
   const target = await targetOf(chat).catch(() => undefined);
   const key = keyOf(chat, target?.destination);
   if (key === chat.prepared) return key;
-  if (chat.prepared) view.history([]);
+  // An agent's history comes from its proxy, which has the session open.
+  if (chat.prepared && chat.kind !== "agent") view.history({ blocks: [] });
   if (!target) return key;
   view.leadsTo({ destination: target.destination, header_id: target.destination.id });
 
-  const backend = await view.backend();
-  if (!backend) return key;
+  if (chat.kind === "other") return key;
+  const [backend] = reach(await user.adapter(0));
   try {
     let opening = await open(backend, chat);
     if (opening.offer && (await offerToAdopt(opening.offer, backend, chat, user)))
@@ -51,7 +48,8 @@ export async function prepare(chat: ShownChat, view: ChatView, user: User): Prom
       has_history: !opening.empty,
       hint: hintFor(chat, opening),
     });
-    if (!opening.empty && chat.wants_history) view.history(await restore(backend, opening.destination));
+    if (!opening.empty && chat.wants_history && chat.kind !== "agent")
+      view.history({ claim: now.claim, blocks: await restore(backend, opening.destination) });
     return keyOf(chat, now);
   } finally {
     await backend.close?.();
@@ -79,7 +77,7 @@ async function offerToAdopt(
 
 /** A used chat that moves to an empty conversation says so before the next message is sent. */
 function hintFor(
-  { last, adapter, carry }: ShownChat,
+  { used: [last], adapter, carry }: ShownChat,
   { empty, destination, borrows }: Opening,
 ): string | undefined {
   if (empty && borrows) return "This conversation is empty, so the one that made its branch goes along.";

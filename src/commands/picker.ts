@@ -2,9 +2,8 @@ import stringWidth from "string-width";
 import { inRepository, list, type Row, withLastWords, withPrefix } from "../conversations/list";
 import { oneLine, shorten } from "../conversations/markdown";
 import { Failure } from "../errors";
-import { headerId } from "../registry/bindings";
 import { look } from "../registry/resolve";
-import { type Invocation, logName, type Option, type User, withCatalog } from "./context";
+import { currentId, type Invocation, logName, type Option, type User, withCatalog } from "./context";
 
 const UNITS = [
   [86_400, "d"],
@@ -17,13 +16,14 @@ const MAX_COLUMN = 40;
 export async function pick(
   prompt: string,
   scope: "repository" | "all",
-  { query, chat }: Invocation,
+  invocation: Invocation,
   user: User,
 ): Promise<Row | undefined> {
+  const { query } = invocation;
   const here = await look(query);
   const filter = scope === "all" ? withPrefix(query.prefix) : await inRepository(here);
   const options = await withCatalog(user, async (catalog) => {
-    const current = { id: chat?.id ?? headerId(here.claim), adapter: catalog.adapterName() };
+    const current = { id: await currentId(invocation), adapter: catalog.adapterName() };
     return toOptions(await withLastWords(await list(catalog, filter)), current);
   });
   if (options.length > 0) return user.select(prompt, options, "session-id");

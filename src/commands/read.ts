@@ -4,9 +4,8 @@ import { logText } from "../conversations/log";
 import { readAll } from "../conversations/parallel";
 import { literalPattern, type Match, matchesIn } from "../conversations/search";
 import { Failure, toProblem } from "../errors";
-import { headerId } from "../registry/bindings";
 import { look } from "../registry/resolve";
-import { type Command, logName, type User, withCatalog } from "./context";
+import { type Command, currentId, logName, type User, withCatalog } from "./context";
 import { locate } from "./manage";
 
 const MAX_MATCHES = 2000;
@@ -14,9 +13,9 @@ const MAX_MATCHES = 2000;
 const BATCH_CHARACTERS = 100_000;
 
 export const log: Command = async (invocation, user) => {
-  const { argument, chat, query } = invocation;
+  const { argument, chat } = invocation;
   if (argument) return { edit: logName(await locate(argument, invocation, user)) };
-  const here = chat?.id ?? headerId((await look(query)).claim);
+  const here = await currentId(invocation);
   return withCatalog(user, async (catalog) => {
     const found = await catalog.find(here, chat?.adapter).catch((error) => {
       if (toProblem(error).code !== "not_found" || catalog.warnings.length > 0) throw error;

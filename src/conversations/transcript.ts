@@ -8,6 +8,13 @@ const CARRIED = /<carried-conversation from="(.*)">\n.*\n\n([\s\S]*?)\n<\/carrie
 const INTRODUCTION =
   "This is an earlier conversation with the user, for context. Do not run its commands again.";
 
+/** Opens the entry of a transcript in the Context block. */
+export const CARRIED_LABEL = "<carried>";
+
+export function hasTranscript(text: string): boolean {
+  return text.includes("<carried-conversation ");
+}
+
 export interface Transcript {
   /** The attachment. */
   text: string;

@@ -1,7 +1,9 @@
 import type { Block } from "../backends/acp/protocol";
 import { withAttachments } from "../conversations/attachments";
+import { hasTranscript } from "../conversations/transcript";
 import { Failure } from "../errors";
 import { choose } from "../turn/choose";
+import { settle } from "../turn/items";
 import { type Memory, returnedFrom } from "../turn/memory";
 import { foreignItems, requireIntendedDestination } from "../turn/plan";
 import type { Opened } from "./opening";
@@ -24,29 +26,30 @@ export interface Selection {
 
 /** Decides what goes, by the same rules as on a gateway, and notes that in `memory`. It throws if nothing should. */
 export async function select(
-  submission: Submission,
+  { parts, chat }: Submission,
   to: AgentTarget,
   address: string,
   memory: Memory,
 ): Promise<Selection> {
   const { destination, here } = to;
   const key = `${address} ${destination.id}`;
-  // Unlike a gateway, an agent keeps an image, and is the one to say whether it takes a document.
-  const items = submission.items
-    .filter(({ kind, delivered }) => kind !== "system" && !(kind === "image" && delivered))
-    .map((part): Part => (part.kind === "document" ? { ...part, kind: "attachment" } : part));
+  // Unlike a gateway, an agent is the one to say whether it takes a document.
+  const items = parts.map(
+    (part): Part => (part.kind === "document" ? { ...part, kind: "attachment" } : part),
+  );
   for (const { label, answered } of items) if (answered && label !== undefined) memory.holders[label] ??= [];
 
   const foreign = await foreignItems(items, destination, here.work.prefix);
-  const choice = choose(items, { id: destination.id, key, listed: submission.listed, foreign }, memory);
+  const choice = choose(items, { id: destination.id, key, listed: chat?.listed ?? [], foreign }, memory);
   const going = (choice.going as Part[]).filter(({ block }) => block);
   if (going.length === 0) throw new Failure("refused", "The message is empty.");
   requireIntendedDestination(wordsOf(going), destination, memory);
 
   const hasMoved = memory.last ? memory.last.key !== key : items.some(({ answered }) => answered);
-  const carries = going.some(({ block }) => block?.text?.startsWith("<carried-conversation"));
+  const carries = going.some(({ block }) => hasTranscript(block?.text ?? ""));
   memory.last = { ...destination, key, address };
   memory.returned = undefined;
+  if (chat) settle(chat, memory);
   return { ...choice, going, hasMoved, carries };
 }
 
@@ -60,8 +63,8 @@ export function noteCopied(to: AgentTarget, memory: Memory): Memory {
 }
 
 /** Notes that a message goes back to the user, who typed it for `to`. */
-export function noteReturned({ items }: Submission, { claim }: AgentTarget, memory: Memory): void {
-  const words = wordsOf(items.filter(({ answered }) => !answered));
+export function noteReturned({ parts }: Submission, { claim }: AgentTarget, memory: Memory): void {
+  const words = wordsOf(parts.filter(({ answered }) => !answered));
   memory.returned = returnedFrom({ id: claim.id, claim: claim.id }, words);
 }
 

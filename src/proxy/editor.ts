@@ -17,7 +17,7 @@ export interface Link {
   home?: { name: string; address: string };
 }
 
-type Event = "opened" | "notice" | "failed" | "rules" | "sending" | "waiting" | "finished";
+type Event = "history" | "notice" | "failed" | "read" | "sending" | "waiting" | "finished";
 
 /** The chat in Neovim that started this proxy. */
 export interface Editor {

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import shared from "../../lua/session-id/shared.json";
 import type { AgentProcess } from "../backends/acp/process";
 import type { Message, Update } from "../backends/acp/protocol";
 import type { Entry } from "../backends/backend";
@@ -76,7 +77,7 @@ export class Output extends EventEmitter<{ tool: [Update] }> {
     if (!this.answering && this.editor) void this.editor.tell("notice", { level, text });
     else if (!this.answering) this.notices.push(text);
     else {
-      const content = { type: "text", text: `_session-id:_ ${text}\n\n` };
+      const content = { type: "text", text: `${shared.note_prefix}${text}\n\n` };
       this.update({ sessionUpdate: "agent_message_chunk", content });
     }
   }
@@ -99,7 +100,7 @@ export class Output extends EventEmitter<{ tool: [Update] }> {
   }
 
   private async showHistory(claim?: string, entries: Entry[] = []): Promise<void> {
-    await this.editor?.tell("opened", { claim, blocks: await history(entries, claim ?? "", this.label) });
+    await this.editor?.tell("history", { claim, blocks: await history(entries, claim ?? "", this.label) });
   }
 
   private update(update: Update): void {

@@ -1,36 +1,56 @@
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Block } from "../backends/acp/protocol";
-import { item } from "../turn/choose";
-import { loadedRules } from "../turn/rules";
-import { chatPlace, parse } from "./target";
+import { contents, type Item, itemsOf } from "../turn/items";
+import type { Memory } from "../turn/memory";
+import { reloadFrom } from "../turn/rules";
+import type { Editor } from "./editor";
+import { type AgentTarget, chatPlace, parse } from "./target";
 
 /** The editor's prompt is one empty block, with all of this under `session-id` in its `_meta`. */
-const fromEditor = z.object({
-  turn: z.optional(z.number()),
-  place: z.optional(chatPlace),
-  /** Each has the block that the stock adapter would send for it, if any. */
-  items: z.array(z.extend(item, { block: z.optional(z.custom<Block>()) })),
-  listed: z._default(z.array(z.string()), []),
-  rules: z.optional(loadedRules),
-  rule_texts: z._default(z.array(z.string()), []),
-  memory: z.optional(z.string()),
-  cause: z.optional(z.string()),
-});
+const fromEditor = z.extend(chatPlace, { ...contents.shape, turn: z.number() });
+export type EditorChat = z.infer<typeof fromEditor>;
 
-export type Submission = z.infer<typeof fromEditor> & {
-  /** Set for any other client, whose blocks go exactly as they came. */
-  verbatim?: boolean;
-};
-export type Part = Submission["items"][number];
+/** An item, with the block that the stock adapter would send for it, if any. */
+export type Part = Item & { block?: Block };
 
-export function submissionOf(prompt: Block[] = []): Submission {
+export interface Submission {
+  parts: Part[];
+  rules: string[];
+  /** Absent for any other client, whose blocks go exactly as they came. */
+  chat?: EditorChat;
+}
+
+export function chatIn(prompt: Block[]): EditorChat | undefined {
   const ours = prompt[0]?._meta?.["session-id"];
-  if (ours) return parse(fromEditor, ours);
-  const items = prompt.map((block, key): Part => {
+  return ours ? parse(fromEditor, ours) : undefined;
+}
+
+/** Asks for what may have to go, and for the destination's own rules. */
+export async function readChat(
+  chat: EditorChat,
+  memory: Memory,
+  to: AgentTarget,
+  editor: Editor,
+): Promise<Submission> {
+  // An agent has a system text of its own, and keeps an image.
+  const items = itemsOf(chat, memory).filter(
+    ({ kind, delivered }) => kind !== "system" && !(kind === "image" && delivered),
+  );
+  const read = await editor.tell<{ texts: (Block | false)[]; rules: string[] }>("read", {
+    turn: chat.turn,
+    keys: items.map(({ key }) => key),
+    reload_from: chat.rules && reloadFrom(chat.rules, to, to.here),
+  });
+  const parts = items.map((item, index) => ({ ...item, block: read?.texts[index] || undefined }));
+  return { parts, rules: read?.rules ?? [], chat };
+}
+
+export function readPrompt(prompt: Block[]): Submission {
+  const parts = prompt.map((block, key): Part => {
     const link = block.uri ?? block.resource?.uri;
     const origins = link?.startsWith("file:///") ? [fileURLToPath(link)] : [];
     return { key, kind: link ? "attachment" : "typed", bytes: 0, origins, block };
   });
-  return { items, listed: [], rule_texts: [], verbatim: true };
+  return { parts, rules: [] };
 }

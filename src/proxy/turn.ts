@@ -4,13 +4,12 @@ import type { Message } from "../backends/acp/protocol";
 import { inline } from "../conversations/markdown";
 import { backendKey } from "../registry/bindings";
 import { type Memory, readMemory, tentativeCopy } from "../turn/memory";
-import { reloadFrom } from "../turn/rules";
 import { errorReply } from "./client";
 import { assemble, noteCopied, noteOtherBranch, noteReturned, remindOf, select } from "./composer";
 import { Commands, carriedFrom } from "./inheritance";
 import type { Opened } from "./opening";
 import type { Session } from "./session";
-import { type Submission, submissionOf } from "./submission";
+import { chatIn, readChat, readPrompt, type Submission } from "./submission";
 import { type AgentTarget, agentTargetOf, type Place } from "./target";
 
 /** An agent that has not ended a cancelled turn by then is stopped. */
@@ -33,7 +32,8 @@ export class Turn {
 
   private readonly stop = new AbortController();
   private readonly commands = new Commands();
-  private submission?: Submission;
+  /** The editor's number for this turn. */
+  private number?: number;
   /** Set while the agent has the prompt. */
   private running?: { agent: AgentProcess; opened: Opened };
 
@@ -52,8 +52,8 @@ export class Turn {
       this.cancelled ? CANCELLED : errorReply(error, "Not sent. "),
     );
     // The editor hears before the client, so that it knows what to keep when the chat is handed back.
-    const outcome = reply.error ? "error" : "success";
-    await this.session.context.editor?.tell("finished", { ...this.progress(), outcome });
+    const status = !this.delivered ? "refused" : reply.error ? "failed" : "done";
+    await this.session.context.editor?.tell("finished", { ...this.progress(), status });
     return reply;
   }
 
@@ -70,21 +70,20 @@ export class Turn {
   private async attempt(): Promise<Message> {
     const { session, past } = this;
     const { editor } = session.context;
-    const submission = submissionOf(this.message.params?.prompt);
-    this.submission = submission;
-    if (editor && submission.place) editor.place = submission.place;
-    past.memory ??= submission.memory;
-    const memory = readMemory(past.memory);
-    const chatPlace = submission.place ?? session.place;
-    // A follow-up goes where the turn before it went.
-    const place =
-      submission.cause === "follow_up" ? { ...chatPlace, pin: memory.last ?? chatPlace.pin } : chatPlace;
+    const prompt = this.message.params?.prompt ?? [];
+    const chat = chatIn(prompt);
+    this.number = chat?.turn;
+    if (editor && chat) editor.place = chat;
+    past.memory ??= chat?.memory;
+    const memory = readMemory(past.memory, chat?.queued);
+    const place = chat?.is_follow_up ? { ...chat, pin: memory.last ?? chat.pin } : session.place;
     const to = await agentTargetOf(place);
+    const submission = editor && chat ? await readChat(chat, memory, to, editor) : readPrompt(prompt);
     try {
       return await this.send(submission, place, to, memory);
     } finally {
       if (!this.delivered) {
-        if (!submission.verbatim) noteReturned(submission, to, memory);
+        if (chat) noteReturned(submission, to, memory);
         past.memory = JSON.stringify(memory);
       }
     }
@@ -106,7 +105,6 @@ export class Turn {
       backendKey(agents.profile),
       memory,
     );
-    const rules = await this.rulesFor(submission, to);
     await session.settings.quiet();
     signal.throwIfAborted();
     const carried = place.carry && !carries ? carriedFrom(past.opened, to) : undefined;
@@ -123,12 +121,12 @@ export class Turn {
     for (const note of notes) session.output.notice("info", note);
     noteOtherBranch(opened, to);
     const told = { heard: [...opened.heard], news: [...opened.news] };
-    const { blocks, isCommand } = assemble(going, rules, opened, submission.verbatim);
+    const { blocks, isCommand } = assemble(going, submission.rules, opened, !submission.chat);
     // A session that still lacks its transcript must not replace the one that has the conversation.
     if (!opened.transcript && past.opened !== opened) session.records.adopt(opened);
     Object.assign(past, { opened, memory: JSON.stringify(memory) });
-    const settled = submission.items.map(({ key }) => key);
-    void editor?.tell("sending", { ...this.progress(), settled, unlisted, destination: to.destination });
+    const { destination } = to;
+    void editor?.tell("sending", { ...this.progress(), destination, unlisted, stop_note: "Stopped." });
 
     const params = { ...message.params, sessionId: opened.sessionId, prompt: blocks };
     const reply = await this.deliver(running, { ...message, params });
@@ -138,13 +136,6 @@ export class Turn {
       session.warn(error),
     );
     return this.conclude(running.agent, reply);
-  }
-
-  /** The destination's own rules. The editor loads them again if the chat has another place's. */
-  private async rulesFor({ rules, rule_texts, turn }: Submission, to: AgentTarget): Promise<string[]> {
-    const directory = rules && reloadFrom(rules, to, to.here);
-    if (directory === undefined) return rule_texts;
-    return (await this.session.context.editor?.tell<string[]>("rules", { turn, directory })) ?? [];
   }
 
   private async deliver(running: NonNullable<Turn["running"]>, message: Message): Promise<Message> {
@@ -187,6 +178,6 @@ export class Turn {
   }
 
   private progress(): object {
-    return { turn: this.submission?.turn, memory: this.past.memory };
+    return { turn: this.number, memory: this.past.memory };
   }
 }

@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
-import { adapter, adapterNames, reach } from "../backends";
 import { Hermes } from "../backends/hermes";
 import { extrasFor } from "../backends/other-gateways";
 import { carry } from "../commands/carry";
+import { pin, showId, toggleChat, unpin } from "../commands/chats";
 import { type Command, invocation } from "../commands/context";
-import { adopt, attach, info, list, prune, startAfresh } from "../commands/manage";
+import { health, installation } from "../commands/health";
+import { adopt, attach, cleared, info, list, prune, startAfresh } from "../commands/manage";
 import { prepare, shownChat } from "../commands/opening";
 import { log, readLog, search } from "../commands/read";
 import { place, targetOf } from "../conversations/destination";
@@ -26,11 +27,7 @@ export const methods = {
     return new Turn(params, new Hermes(params.gateway), editorOf(caller), stopped).run();
   }),
 
-  /** `adapters` are the names of those that reach the backend which the conversation was last used on. */
-  "chat.destination": method(place, async (params) => {
-    const { destination, claim } = await targetOf(params);
-    return { ...destination, adapters: claim?.bindings.slice(0, 1).flatMap(adapterNames) };
-  }),
+  "chat.destination": method(place, async (params) => (await targetOf(params)).destination),
   "chat.prepare": method(shownChat, (params, caller) => prepare(params, viewOf(caller), userOf(caller))),
 
   /** For a gateway that CodeCompanion talks to by itself. */
@@ -39,10 +36,7 @@ export const methods = {
     return { destination, ...extrasFor(params.headers, destination) };
   }),
 
-  "backend.check": method(z.object({ adapter }), async (params) => {
-    const [backend] = reach(params.adapter);
-    return backend.check().finally(() => backend.close?.());
-  }),
+  "health.check": method(installation, (params, caller) => health(params, userOf(caller))),
 
   /** This repository's ids, from the registry alone. */
   "conversations.ids": method(z.object({ query }), async ({ query }) => {
@@ -57,6 +51,11 @@ export const methods = {
     readLog(name, userOf(caller), async (text) => caller.ask?.("lines", { text })),
   ),
 
+  "command.id": command(showId),
+  "command.pin": command(pin),
+  "command.unpin": command(unpin),
+  "command.chat": command(toggleChat),
+  "command.cleared": command(cleared),
   "command.info": command(info),
   "command.new": command(startAfresh),
   "command.list": command(list),

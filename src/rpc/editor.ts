@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { adapter, reach } from "../backends";
+import { adapter } from "../backends";
 import type { User } from "../commands/context";
 import type { ChatView } from "../commands/opening";
 import { Failure } from "../errors";
@@ -29,7 +29,8 @@ export function editorOf(caller: Caller): Editor {
 export function userOf(caller: Caller): User {
   let [progressAt, isShown] = [Date.now(), false];
   return {
-    adapters: (wanted) => ask(caller, "adapters", { wanted }, z.array(adapter)),
+    adapterNames: () => ask(caller, "adapter_names", {}, z.array(z.string())),
+    adapter: (index) => ask(caller, "adapter", { position: index + 1 }, adapter),
     select: async (prompt, options, kind) => options[(await select(caller, prompt, options, kind)) ?? -1],
     warn: (text) => caller.notify("warn", { text }),
     progress(text) {
@@ -43,12 +44,8 @@ export function userOf(caller: Caller): User {
 
 export function viewOf(caller: Caller): ChatView {
   return {
-    leadsTo: (news) => caller.notify("leads_to", news),
-    history: (blocks) => caller.notify("history", blocks),
-    async backend() {
-      const settings = await ask(caller, "adapter", {}, z.nullish(adapter));
-      return settings ? reach(settings)[0] : undefined;
-    },
+    leadsTo: (outlook) => caller.notify("leads_to", outlook),
+    history: (history) => caller.notify("history", history),
   };
 }
 

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { errorLog, Failure } from "../errors";
+import { Failure } from "../errors";
 import { headerId } from "../registry/bindings";
 import { describe, describeClaim, markers } from "../registry/describe";
-import { registryFolder, scan, whyUnwritable } from "../registry/files";
+import { scan } from "../registry/files";
 import { look, take } from "../registry/resolve";
 import { query } from "../workspace/query";
 import { type Caller, method } from "./method";
@@ -24,12 +24,6 @@ export const methods = {
   subscribe: method(query, subscribe),
   unsubscribe: method(query, unsubscribe),
   ping: method(nothing, () => "pong"),
-  about: method(nothing, () => ({
-    node: process.version,
-    registry: registryFolder(),
-    problem: whyUnwritable(),
-    log: errorLog(),
-  })),
 };
 
 type Table = Record<string, (params: unknown, caller: Caller) => Promise<unknown>>;

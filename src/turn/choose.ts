@@ -1,42 +1,10 @@
 import { basename } from "node:path";
-import * as z from "zod/mini";
 import { inline } from "../conversations/markdown";
 import { Failure } from "../errors";
+import type { Item } from "./items";
 import type { Memory } from "./memory";
 
 const ASKED = "asked ";
-
-const flag = z.optional(z.boolean());
-
-/** A message of the chat that may have to go, without its text. */
-export const item = z.object({
-  key: z.number(),
-  /** An `update` is the change in a watched buffer. */
-  kind: z.enum([
-    "system",
-    "rules",
-    "typed",
-    "answer",
-    "attachment",
-    "update",
-    "image",
-    "document",
-    "summary",
-  ]),
-  bytes: z.number(),
-  /** Its entry in the Context block. */
-  label: z.optional(z.string()),
-  /** The files or folders that it was made from. */
-  origins: z._default(z.array(z.string()), []),
-  mimetype: z.optional(z.string()),
-  /** CodeCompanion attaches it again with each message. */
-  synced: flag,
-  /** It stands before an answer that we did not get: another adapter's, or a saved chat's. */
-  answered: flag,
-  /** It has been delivered before. */
-  delivered: flag,
-});
-export type Item = z.infer<typeof item>;
 
 export interface Situation {
   /** The conversation's id, and its key in the memory. */

@@ -1,3 +1,4 @@
+import shared from "../../lua/session-id/shared.json";
 import type { Entry, ToolCall, TurnEvent } from "../backends/backend";
 import { fenced, inline, oneLine, shorten } from "../conversations/markdown";
 import { toProblem } from "../errors";
@@ -16,9 +17,15 @@ const CHOICES: Record<string, string> = {
 const CANNOT_ASK =
   'A command did not run: it needs an approval, and this Hermes cannot ask for one here. Run it yourself, add it to `command_allowlist` on the gateway, or use Hermes 0.22 or `agent("hermes")`.';
 
-/** Markdown for the chat. A `tool` is one line, which replaces an earlier one with its id. */
-export type Drawing =
-  { kind: "text" | "thought" | "note" | "block"; text: string } | { kind: "tool"; id: string; text: string };
+interface Piece {
+  kind: "text" | "thought" | "note" | "block" | "tool";
+  text: string;
+  /** A tool is one line, which replaces an earlier one with its id. `ended` is that line once the turn is over. */
+  tool?: { id: string; ended: string };
+}
+
+/** Markdown for the chat. `lead` parts it from what was drawn before. */
+export type Drawing = Piece & { lead: string };
 
 /** The editor's side of a turn. */
 export interface Screen {
@@ -33,8 +40,8 @@ export class Display {
   readonly tools = new Map<string, string>();
   /** Whether the last thing that the agent did was to write. */
   endsWithText = false;
-  private readonly running = new Set<string>();
   private hasEnded = false;
+  private lastKind?: Piece["kind"];
   private batch: Drawing[] = [];
   private timer?: NodeJS.Timeout;
 
@@ -69,10 +76,8 @@ export class Display {
     this.add({ kind: "note", text: oneLine(text) });
   }
 
-  /** Sends what is left. No tool is shown as running afterwards. */
   end(): void {
     this.hasEnded = true;
-    for (const id of this.running) this.showTool(id, this.tools.get(id) ?? "", "ended");
     this.flush();
   }
 
@@ -84,20 +89,25 @@ export class Display {
     this.timer = setTimeout(() => this.flush(), BATCH_MS).unref();
   }
 
-  private add(drawing: Drawing): void {
+  private add(piece: Piece): void {
+    const { kind, text, tool } = piece;
     const last = this.batch.at(-1);
-    const isStream = drawing.kind === "text" || drawing.kind === "thought";
-    if (isStream && last?.kind === drawing.kind) last.text += drawing.text;
-    else this.batch.push(drawing);
+    const goesOn = (kind === "text" || kind === "thought") && kind === this.lastKind;
+    if (goesOn && last?.kind === kind) last.text += text;
+    else if (goesOn || (tool && this.tools.has(tool.id))) this.batch.push({ ...piece, lead: "" });
+    else {
+      this.batch.push({ ...piece, text: text.replace(/^\n+/, ""), lead: leadOf(kind, this.lastKind) });
+      this.lastKind = kind;
+    }
     // The first words after a pause go at once.
     this.timer ??= setTimeout(() => this.flush());
   }
 
   private showTool(id: string, title: string, state: keyof typeof ICONS): void {
+    const line = (shown: typeof state) => `- ${ICONS[shown]} ${inline(shorten(title, MAX_COMMAND))}`;
+    const ended = line(state === "running" ? "ended" : state);
+    this.add({ kind: "tool", text: line(state), tool: { id, ended } });
     this.tools.set(id, title);
-    if (state === "running") this.running.add(id);
-    else this.running.delete(id);
-    this.add({ kind: "tool", id, text: `- ${ICONS[state]} ${inline(shorten(title, MAX_COMMAND))}` });
   }
 
   private async askPermission({
@@ -126,4 +136,11 @@ export class Display {
       this.note(`Your choice did not arrive. ${toProblem(error).message}`);
     }
   }
+}
+
+function leadOf(kind: Piece["kind"], previous?: Piece["kind"]): string {
+  // CodeCompanion puts thoughts under a heading of their own.
+  const isApart = previous === undefined || previous === "thought" || kind === "thought";
+  const gap = kind === "tool" && previous === "tool" ? "\n" : "\n\n";
+  return (isApart ? "" : gap) + (kind === "note" ? shared.note_prefix : "");
 }

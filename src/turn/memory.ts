@@ -7,6 +7,8 @@ import type { Destination } from "../conversations/destination";
 export interface Memory {
   /** Where the previous turn went. */
   last?: Destination & { key: string; address: string };
+  /** The key of the newest message that has gone. */
+  settled?: number;
   visited: string[];
   /** For each item of the Context block, the conversations that have it. */
   holders: Record<string, string[]>;
@@ -21,14 +23,17 @@ export interface Memory {
 export interface Unsure {
   excerpt: string;
   messagesBefore?: number;
-  /** The items that it delivers. */
+  /** The messages that go back in the buffer if it was not stored. */
   keys: number[];
   /** The memory to go back to if it was not stored. */
   before: Memory;
 }
 
-export function readMemory(stored?: string): Memory {
-  return stored ? JSON.parse(stored) : { visited: [], holders: {}, heard: [] };
+/** `queued` is a follow-up that went back in the buffer, and so was typed for the previous turn's conversation. */
+export function readMemory(stored?: string, queued?: string): Memory {
+  const memory: Memory = stored ? JSON.parse(stored) : { visited: [], holders: {}, heard: [] };
+  if (memory.last && queued) memory.returned ??= returnedFrom(memory.last, queued);
+  return memory;
 }
 
 /** Notes that the user has heard something, and says whether they had already. */

@@ -1,11 +1,12 @@
 import type { Gateway, Prompt, Reservation } from "../backends/backend";
 import type { Destination, Target } from "../conversations/destination";
 import { inline } from "../conversations/markdown";
-import { type Transcript, transcript } from "../conversations/transcript";
+import { CARRIED_LABEL, hasTranscript, type Transcript, transcript } from "../conversations/transcript";
 import { Failure } from "../errors";
 import { bindingOn } from "../registry/bindings";
 import { describe } from "../registry/describe";
-import { choose, type Item } from "./choose";
+import { choose } from "./choose";
+import { type Item, repeatedQuestion, settle } from "./items";
 import { excerptOf, hasHeard, type Memory } from "./memory";
 import { otherRepository } from "./ownership";
 import { toPrompt, wordsOf } from "./prompt";
@@ -38,7 +39,7 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
   const destination = { ...target.destination, id: reservation.id };
   const key = `${gateway.address} ${destination.id}`;
   if (reservation.vanished) forgetConversation(memory, key);
-  if (submission.cause === "again" && memory.last && memory.last.repo_key !== destination.repo_key) {
+  if (repeatedQuestion(submission) && memory.last && memory.last.repo_key !== destination.repo_key) {
     throw new Failure("refused", "There is no question to ask again in this repository.");
   }
 
@@ -62,7 +63,7 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
     keys,
     submission.rules && reloadFrom(submission.rules, target, here),
   );
-  const carried = await carriedAlong(context, memory);
+  const carried = await carriedAlong(context, items, memory);
   const parts = {
     items: going.map((each, index) => ({ ...each, text: texts[index] ?? "" })),
     rules,
@@ -75,12 +76,13 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
     throw new Failure("refused", "The message is empty.");
   requireIntendedDestination(words, destination, memory);
 
-  const isCarrying = carried !== undefined || prompt.text.includes("<carried-conversation ");
+  const isCarrying = carried !== undefined || hasTranscript(prompt.text);
   const change = isCarrying ? carried?.note : describeChange(context, memory, key, hasScreen);
   const allNotes = [change ?? [], notes, remarks(context, words, memory)].flat();
   memory.last = { ...destination, key, address: gateway.address };
   memory.visited = [...new Set([...memory.visited, key])];
   memory.returned = undefined;
+  settle(submission, memory);
   return { prompt, destination, excerpt: excerptOf(words || prompt.text), unlisted, notes: allNotes };
 }
 
@@ -116,9 +118,13 @@ async function hasAnsweredTurns(
 }
 
 /** An empty conversation takes along the one whose turn made its branch, or with `carry` the chat's previous one. */
-async function carriedAlong(context: Context, { last }: Memory): Promise<Transcript | undefined> {
+async function carriedAlong(
+  context: Context,
+  items: Item[],
+  { last }: Memory,
+): Promise<Transcript | undefined> {
   const { submission, gateway, target, reservation } = context;
-  if (submission.items.some(({ label }) => label?.startsWith("<carried>"))) return undefined;
+  if (items.some(({ label }) => label?.startsWith(CARRIED_LABEL))) return undefined;
   if (reservation.stored?.messages !== 0 || target.claim?.reason === "renewed") return undefined;
   const isSameRepository = last?.address === gateway.address && last.repo_key === target.destination.repo_key;
   const source =
@@ -166,7 +172,7 @@ function remarks({ submission, gateway, reservation }: Context, words: string, m
     );
   }
   const notes = once.filter((note) => !hasHeard(memory, note));
-  if (submission.cause === "again")
+  if (repeatedQuestion(submission))
     notes.push("Hermes cannot take an answer back, so it gets the question a second time.");
   if (words.startsWith(TYPED_SUMMARY))
     notes.push("Hermes compresses its own history. This summary is only added to it.");

@@ -1,7 +1,7 @@
 import type { Prompt } from "../backends/backend";
 import { withAttachments } from "../conversations/attachments";
 import type { Destination } from "../conversations/destination";
-import type { Item } from "./choose";
+import type { Item } from "./items";
 
 /** CodeCompanion's own prompt names the directory that the chat began in, which may be another repository. */
 const STARTING_DIRECTORY = /[^.\n]*current working directory is [^\n]*\n?/g;

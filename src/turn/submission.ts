@@ -1,24 +1,15 @@
 import * as z from "zod/mini";
 import { hermesSettings } from "../backends/hermes";
 import { type Destination, place } from "../conversations/destination";
-import { item } from "./choose";
 import type { Screen } from "./display";
-import { loadedRules } from "./rules";
+import { contents } from "./items";
 
 /** A chat at the moment of sending, as plain data. */
 export const submission = z.extend(place, {
+  ...contents.shape,
   gateway: hermesSettings,
-  memory: z.optional(z.string()),
-  items: z.array(item),
-  /** The entries of the Context block. */
-  listed: z._default(z.array(z.string()), []),
   /** The names of CodeCompanion's own tools that the chat has. */
   tools: z._default(z.array(z.string()), []),
-  rules: z.optional(loadedRules),
-  /** A `follow_up` goes where the turn before it went. `again` repeats the last question. */
-  cause: z._default(z.enum(["typed", "follow_up", "again"]), "typed"),
-  /** A follow-up that was put back in the buffer, because the turn before it failed or was stopped. */
-  queued: z.optional(z.string()),
   /** The option `carry`. */
   carry: z.optional(z.boolean()),
 });
@@ -27,8 +18,6 @@ export type Submission = z.infer<typeof submission>;
 /** What the chat must keep, so that nothing is lost or repeated whenever the turn ends. */
 export interface Progress {
   memory: string;
-  /** The items that never need to go again. */
-  settled: number[];
 }
 
 /** What a turn needs of the editor. */

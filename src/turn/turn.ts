@@ -4,6 +4,7 @@ import { Failure, toProblem } from "../errors";
 import { bind, bindingOn } from "../registry/bindings";
 import { lease } from "../registry/leases";
 import { Display } from "./display";
+import { itemsOf, settle } from "./items";
 import { madeBranch } from "./made-branch";
 import { type Memory, readMemory, returnedFrom, tentativeCopy } from "./memory";
 import { plan } from "./plan";
@@ -19,7 +20,6 @@ const UNSURE = "Whether your message arrived is checked before the next one goes
 export class Turn {
   private readonly display: Display;
   private memory: Memory;
-  private readonly settled: number[] = [];
   private returned?: number[];
   /** Unix seconds. */
   private readonly began = Math.floor(Date.now() / 1000);
@@ -33,9 +33,7 @@ export class Turn {
     private readonly stopped: AbortSignal,
   ) {
     this.display = new Display(editor, gateway.label);
-    this.memory = readMemory(submission.memory);
-    const { last } = this.memory;
-    if (last && submission.queued) this.memory.returned ??= returnedFrom(last, submission.queued);
+    this.memory = readMemory(submission.memory, submission.queued);
   }
 
   async run(): Promise<Outcome> {
@@ -47,27 +45,27 @@ export class Turn {
 
   private async send(): Promise<Pick<Outcome, "status" | "note" | "tokens">> {
     const { submission, gateway, editor } = this;
-    const keys = submission.items.map(({ key }) => key);
-    if (submission.cause === "follow_up" && submission.items.some(({ kind }) => kind === "summary")) {
-      this.settled.push(...keys);
+    if (submission.is_follow_up && itemsOf(submission, this.memory).some(({ kind }) => kind === "summary")) {
+      settle(submission, this.memory);
       return {
         status: "done",
         note: "Hermes keeps and compresses its own history, so this summary is not sent.",
       };
     }
 
-    const pin = submission.cause === "follow_up" ? (this.memory.last ?? submission.pin) : submission.pin;
+    const pin = submission.is_follow_up ? (this.memory.last ?? submission.pin) : submission.pin;
     const target = await targetOf({ query: submission.query, pin });
     const reservation = await this.reserve(target).catch((error) => this.returnText(target, error));
     await this.checkPreviousTurn();
 
-    const items = submission.items.filter(({ key }) => !this.settled.includes(key));
+    const items = itemsOf(submission, this.memory);
     const after = tentativeCopy(this.memory);
     const context = { submission, editor, gateway, target, reservation };
     const { prompt, destination, excerpt, unlisted, notes } = await plan(context, items, after);
     const events = gateway.run(reservation.id, prompt, this.stopped);
 
     const before = { ...this.memory, returned: returnedFrom(destination, excerpt) };
+    const keys = items.filter(({ delivered, answered }) => !delivered && !answered).map(({ key }) => key);
     this.memory = {
       ...after,
       unsure: { excerpt, keys, before, messagesBefore: reservation.stored?.messages },
@@ -109,7 +107,7 @@ export class Turn {
 
   /** Notes which conversation the text was typed for, since it goes back in the buffer. */
   private async returnText({ destination }: Target, error: unknown): Promise<never> {
-    const typed = this.submission.items.findLast(({ kind }) => kind === "typed");
+    const typed = this.submission.messages.findLast(({ kind, is_new }) => kind === "typed" && is_new);
     const [text] = typed ? (await this.editor.read([typed.key])).texts : [];
     if (text) this.memory.returned ??= returnedFrom(destination, text);
     throw error;
@@ -178,7 +176,6 @@ export class Turn {
 
   private markDelivered(): void {
     if (!this.memory.unsure) return;
-    this.settled.push(...this.memory.unsure.keys);
     this.memory.unsure = undefined;
     this.editor.progress(this.progress());
   }
@@ -196,6 +193,6 @@ export class Turn {
   }
 
   private progress(): Progress {
-    return { memory: JSON.stringify(this.memory), settled: this.settled };
+    return { memory: JSON.stringify(this.memory) };
   }
 }

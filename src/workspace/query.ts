@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import limits from "../../lua/session-id/id-options.json";
+import shared from "../../lua/session-id/shared.json";
 
-const MAX_PREFIX = limits.max_prefix;
+const MAX_PREFIX = shared.max_prefix;
 
 const options = {
   prefix: z._default(
@@ -13,7 +13,7 @@ const options = {
       ),
     "nvim",
   ),
-  scope: z._default(z.enum(limits.scopes), "branch"),
+  scope: z._default(z.enum(shared.scopes), "branch"),
   unique: z._default(z.boolean(), false),
 };
 

@@ -22,7 +22,8 @@ function ask(w, method, params = {}, env = {}) {
     require("session-id.companion").call(method, params, function(result, problem)
       outcome = vim.tbl_extend("force", seen, { result = result, problem = problem })
     end, {
-      adapters = function() return { params.adapter } end,
+      adapter_names = function() return { params.adapter.name } end,
+      adapter = function() return params.adapter end,
       lines = function(batch) table.insert(seen.lines, batch.text) end,
       select = function(question)
         seen.options = seen.options or question.options
@@ -134,9 +135,10 @@ test("prune hides the conversation of a deleted branch", async () => {
 
 test("a check says what is wrong with an agent", async () => {
   const w = await agentWorld("scripted unknown", { without: ["load"] });
-  expect((await ask(w, "backend.check")).problem).toContain("cannot load sessions");
+  const lastLine = async () => (await ask(w, "health.check")).result.at(-1);
+  expect(await lastLine()).toEqual(["error", expect.stringContaining("cannot load sessions")]);
   w.setup.command = ["no-such-agent"];
-  expect((await ask(w, "backend.check")).problem).toContain("could not be started");
+  expect(await lastLine()).toEqual(["error", expect.stringContaining("could not be started")]);
 });
 
 test("a search reads every branch through one process, and info says how to resume", async () => {
@@ -153,8 +155,9 @@ test("a search reads every branch through one process, and info says how to resu
   );
   expect(starts() - before).toBe(1);
 
-  const { message } = (await ask(w, "command.info", { chat: { adapter: "codex", is_agent: true, used: [] } }))
-    .result;
+  const { message } = (
+    await ask(w, "command.info", { chat: { bufnr: 1, adapter: "codex", kind: "agent", used: [] } })
+  ).result;
   const resume = `CODEX_HOME=${w.path("homes/scripted")} codex resume ${w.bindings("nvim-app-three")[0].conversation}`;
   expect(message).toContain(`cd ${w.path("app")} && ${resume}`);
 });

@@ -56,9 +56,9 @@ test("other gateways are asked only through an adapter for their address, and on
   expect([idsIn(await listed(chat)), moved.requests]).toEqual([[MAIN], []]);
 
   chat.others = [described(far, { name: "far" })];
-  expect((await chat.command("attach", "nvim-app-far")).open).toMatchObject({
-    adapter: "far",
-    branch: "far",
+  expect(await chat.command("attach", "nvim-app-far")).toMatchObject({
+    open: { adapters: ["far"] },
+    pin: { branch: "far" },
   });
   await far.stop();
   expect([idsIn(await listed(chat)), chat.warnings]).toEqual([
@@ -140,7 +140,9 @@ describe.for([
     const { w, gateway, chat } = await talkedOn(["a", "b", "live", "used"], engine);
     w.sh("git branch -D a b used", "app");
     const before = w.files();
-    await chat.command("prune", undefined, { in_use: ["nvim-app-used"] });
+    await chat.command("prune", undefined, {
+      chats: [{ ...chat.described, pin: { id: "nvim-app-used" }, used: [] }],
+    });
     expect([idsIn(chat.prompts[0].lines), w.files()]).toEqual([["nvim-app-b", "nvim-app-a"], before]);
 
     chat.answers = ["nvim-app-a"];

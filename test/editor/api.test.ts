@@ -157,7 +157,7 @@ test("an internal error keeps its stack in a log that health names, without its 
     {
       query: { cwd: w.path("app") },
       gateway: { kind: "gateway", name: "a", url: "http://never.invalid", headers: { a: "b" } },
-      items: [],
+      messages: [],
       memory: "s3cret",
     },
   );

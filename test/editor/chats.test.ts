@@ -14,7 +14,7 @@ hermesTest("a chat follows its window, shows history until it is used, and says 
   await onScreen(editor).toMatch(/about main.*```lua\ncut\n```\n\n## Me/s);
   await editor.command("wincmd p | lcd ../other | wincmd p");
   await editor.do("hide");
-  await editor.lua(`require("session-id.chat.bridge").show(user.chat())`);
+  await editor.lua(`require("session-id.chat.bridge").show(user.chat(), true)`);
   await onScreen(editor).not.toContain("about main");
   await editor.do("send", "one");
   expect([await gateway.said("nvim-other-main"), await editor.status()]).toEqual([
@@ -50,6 +50,15 @@ hermesTest("pin, carry, list and a chat for each branch work together", async ()
   await onScreen(editor).toContain(`Earlier in \`${MAIN}\``);
   await editor.do("send", "attached");
   expect(await gateway.said(MAIN)).toEqual(["MARK_plan", "attached"]);
+});
+
+hermesTest("a chat is working until its follow-up has been answered", async () => {
+  const { editor, gateway } = await fakeChat(world());
+  await editor.lua(`user.submit("one") user.chat().follow_up = "SLOW<<20>>"`);
+  await onScreen(editor).toContain("word1");
+  expect(await state(editor)).toBe("working");
+  await editor.do("await_answer");
+  expect([await state(editor), await gateway.said(MAIN)]).toEqual(["idle", ["one", "SLOW<<20>>"]]);
 });
 
 hermesTest("a slow call for an id leaves a running turn alone", async () => {

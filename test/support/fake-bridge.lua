@@ -27,8 +27,8 @@ end
 
 local function add(chat, kind, text, more)
   last_key = last_key + 1
-  chat.unsent[last_key] =
-    vim.tbl_extend("force", { key = last_key, kind = kind, text = text, bytes = #text }, more or {})
+  local message = { key = last_key, kind = kind, text = text, bytes = #text }
+  table.insert(chat.messages, vim.tbl_extend("force", message, more or {}))
   return last_key
 end
 
@@ -37,11 +37,11 @@ function bridge.version()
 end
 
 function bridge.configured()
-  return { hermes = adapter }, "hermes"
+  return { { key = "hermes", adapter = adapter } }
 end
 
-function bridge.resolver()
-  return vim.deepcopy
+function bridge.resolve(_, _, fields)
+  return vim.deepcopy(fields), {}
 end
 
 function bridge.http_options()
@@ -53,29 +53,29 @@ function bridge.chat(bufnr)
 end
 
 function bridge.open()
-  last = { bufnr = vim.api.nvim_create_buf(false, true), adapter = adapter, unsent = {}, preface = 0 }
+  last = { bufnr = vim.api.nvim_create_buf(false, true), adapter = adapter, messages = {}, preface = 0 }
   last.opener, chats[last.bufnr] = vim.api.nvim_get_current_win(), last
   append(last, "## Me\n\n")
-  bridge.show(last)
+  bridge.show(last, true)
   fire("ChatCreated", last)
   return last
 end
 
-function bridge.show(chat)
+function bridge.show(chat, is_shown)
   last = chat
-  vim.cmd("sbuffer " .. chat.bufnr)
-end
-
-function bridge.hide(chat)
-  vim.api.nvim_win_hide(vim.fn.bufwinid(chat.bufnr))
+  if not is_shown then
+    vim.api.nvim_win_hide(vim.fn.bufwinid(chat.bufnr))
+  elseif vim.fn.win_gotoid(vim.fn.bufwinid(chat.bufnr)) == 0 then
+    vim.cmd("sbuffer " .. chat.bufnr)
+  end
 end
 
 function bridge.opener(chat)
   return chat.opener
 end
 
-function bridge.has_answer(chat)
-  return chat.has_answer
+function bridge.last_answer(chat)
+  return chat.has_answer and #chat.messages
 end
 
 function bridge.prompt(chat)
@@ -94,31 +94,25 @@ end
 
 function bridge.cleared() end
 
+function bridge.connection() end
+
 function bridge.join(chat, hooks)
   chat.hooks = hooks
 end
 
-local function request_of(chat, typed)
+local function request_of(chat, typed, is_follow_up)
   local request, key = { adapter = adapter }, add(chat, "typed", typed)
   function request.flatten()
-    return {
-      items = vim.fn.sort(vim.tbl_values(chat.unsent), function(a, b)
-        return a.key - b.key
-      end),
-    }
+    local messages = vim.deepcopy(chat.messages)
+    messages[#messages].is_new = true
+    return { messages = messages, is_follow_up = is_follow_up }
   end
   function request.read(_, keys)
-    return {
-      rules = {},
-      texts = vim.tbl_map(function(each)
-        return chat.unsent[each].text
-      end, keys),
-    }
-  end
-  function request.settle(_, keys)
-    for _, each in ipairs(keys) do
-      chat.unsent[each] = nil
+    local texts = {}
+    for _, message in ipairs(chat.messages) do
+      texts[#texts + 1] = vim.list_contains(keys, message.key) and message.text or nil
     end
+    return { rules = {}, texts = texts }
   end
   function request.unlist() end
   function request.write(_, text)
@@ -128,21 +122,28 @@ local function request_of(chat, typed)
     chat.has_answer = true
     append(chat, text)
   end
-  function request.finish(_, outcome, note)
+  function request.finish(_, outcome)
     local is_refused = outcome.status == "refused"
-    if is_refused then
-      chat.unsent[key] = nil
-    end
+    chat.messages = vim.tbl_filter(function(message)
+      return not (is_refused and message.key == key)
+    end, chat.messages)
     chat.current_request = nil
-    if vim.api.nvim_buf_is_loaded(chat.bufnr) then
-      append(chat, ("\n\n%s\n\n## Me\n\n%s"):format(note or "", is_refused and typed or ""))
+    local follow_up = chat.follow_up
+    chat.follow_up = nil
+    if follow_up then
+      chat.current_request = chat.hooks.send(request_of(chat, follow_up, true))
+      fire("ChatSubmitted", chat)
+    elseif vim.api.nvim_buf_is_loaded(chat.bufnr) then
+      append(chat, ("\n\n%s\n\n## Me\n\n%s"):format(outcome.note or "", is_refused and typed or ""))
     end
     fire(
       "RequestFinished",
       chat,
       outcome.stopped and "cancelled" or outcome.status == "done" and "success" or "error"
     )
-    fire("ChatDone", chat)
+    if not follow_up then
+      fire("ChatDone", chat)
+    end
   end
   return request
 end
@@ -179,5 +180,5 @@ function user.clear()
 end
 
 function user.hide()
-  bridge.hide(last)
+  bridge.show(last, false)
 end

@@ -21,7 +21,7 @@ export class TableChat {
   answers = [];
   prompts = [];
   warnings = [];
-  items = [];
+  messages = [];
   listed = [];
   used = [];
   rules = [];
@@ -38,8 +38,12 @@ export class TableChat {
     return { cwd: this.cwd };
   }
 
+  get described() {
+    return { bufnr: 1, adapter: this.adapter.name, kind: "hermes", pin: this.pin, used: this.used };
+  }
+
   add(kind, text, more = {}) {
-    this.items.push({ key: ++this.lastKey, kind, text, bytes: text.length, ...more });
+    this.messages.push({ key: ++this.lastKey, kind, text, bytes: text.length, ...more });
     if (more.label) this.listed.push(more.label);
     return this.lastKey;
   }
@@ -47,11 +51,13 @@ export class TableChat {
   /** Gives the outcome, with what was drawn. */
   async send(text, more = {}) {
     const key = text === undefined ? undefined : this.add("typed", text);
-    const { query, pin, adapter: gateway, memory, items, listed } = this;
+    const { query, pin, adapter: gateway, memory, listed } = this;
+    const messages = this.messages.map((each) => ({ ...each, is_new: each.key === key }));
     this.screen = "";
-    const outcome = await this.call("turn.send", { query, pin, gateway, memory, items, listed, ...more });
+    const outcome = await this.call("turn.send", { query, pin, gateway, memory, messages, listed, ...more });
     this.remember(outcome);
-    if (outcome.status === "refused") this.items = this.items.filter((item) => item.key !== key);
+    const gone = outcome.status === "refused" ? [key, ...(outcome.returned ?? [])] : [];
+    this.messages = this.messages.filter((each) => each.kind !== "typed" || !gone.includes(each.key));
     return { ...outcome, screen: this.screen };
   }
 
@@ -61,22 +67,14 @@ export class TableChat {
 
   /** Gives the last that the chat was told of where it leads, with any history. */
   async open(more = {}) {
-    const { query, pin } = this;
     this.opened = {};
-    const params = {
-      query,
-      pin,
-      adapter: this.adapter.name,
-      last: this.used[0],
-      wants_history: true,
-      carry: false,
-    };
+    const params = { ...this.described, query: this.query, wants_history: true, carry: false };
     await this.call("chat.prepare", { ...params, ...more });
     return this.opened;
   }
 
   async command(name, argument, more = {}) {
-    const chat = { adapter: this.adapter.name, pin: this.pin, used: this.used };
+    const chat = this.described;
     const effects = await this.call(`command.${name}`, { query: this.query, argument, chat, ...more });
     if (effects.attach) this.add("attachment", effects.attach.text, { label: effects.attach.label });
     return effects;
@@ -98,16 +96,15 @@ export class TableChat {
     });
   }
 
-  remember({ memory, settled }) {
+  remember({ memory }) {
     this.memory = memory;
-    this.items = this.items.filter(({ key }) => !settled.includes(key));
   }
 
   listeners = {
     read: ({ keys, reload_from }) => {
       this.reloadedFrom = reload_from;
       return {
-        texts: keys.map((key) => this.items.find((item) => item.key === key).text),
+        texts: keys.map((key) => this.messages.find((each) => each.key === key).text),
         rules: this.rules,
       };
     },
@@ -131,11 +128,11 @@ export class TableChat {
       const wanted = typeof next === "function" ? await next() : next;
       return wanted === undefined ? undefined : options.findIndex(({ text }) => text.includes(wanted)) + 1;
     },
-    adapter: () => this.adapter,
-    adapters: ({ wanted }) => [this.adapter, ...this.others.filter(({ name }) => wanted.includes(name))],
+    adapter_names: () => [this.adapter, ...this.others].map(({ name }) => name),
+    adapter: ({ position }) => [this.adapter, ...this.others][position - 1],
     warn: ({ text }) => this.warnings.push(text),
     leads_to: (news) => Object.assign(this.opened, news),
-    history: (blocks) => Object.assign(this.opened, { history: blocks.join("\n") }),
+    history: ({ blocks }) => Object.assign(this.opened, { history: blocks.join("\n") }),
     lines: ({ text }) => this.lines.push(text),
   };
 }

@@ -101,7 +101,7 @@ test.for([
 test("the summary that /compact sends by itself goes nowhere, now or later", async () => {
   const { gateway, chat } = await twoRepositories();
   chat.add("summary", "a summary");
-  expect((await chat.send(undefined, { cause: "follow_up" })).note).toContain("summary is not sent");
+  expect((await chat.send(undefined, { is_follow_up: true })).note).toContain("summary is not sent");
   await chat.send("one");
   expect(await gateway.said(MAIN)).toEqual(["one"]);
 });
@@ -110,7 +110,7 @@ test("a refusal that was heeded does not let the file through later", async () =
   const { chat, theirs } = await twoRepositories();
   chat.add("attachment", "their code", { origins: theirs });
   await chat.send("one");
-  chat.items = [];
+  chat.messages = [];
   await chat.send("one");
   chat.add("attachment", "their code", { origins: theirs });
   expect((await chat.send("two")).note).toContain("belongs to `other`");
@@ -130,7 +130,7 @@ test("the changes of another repository's file go once the user has sent that fi
 test.for([
   ["a watcher's change", "update", {}],
   ["a synced buffer", "attachment", { synced: true }],
-  ["an image", "image", { delivered: true }],
+  ["an image from an earlier turn", "image", { key: 0 }],
 ])(
   "%s of another repository is held back, even under a label that is in use here",
   async ([, kind, more]) => {
@@ -169,8 +169,9 @@ test.for([
   async ([, stored, saysSo]) => {
     const { gateway, chat } = await twoRepositories();
     await gateway.seed(MAIN, [stored, "yes"]);
-    chat.add("attachment", "an old file", { answered: true, label: "<file>a</file>" });
-    chat.add("typed", "an old question", { answered: true });
+    chat.add("attachment", "an old file", { label: "<file>a</file>" });
+    chat.add("typed", "an old question");
+    chat.add("answer", "an old answer");
     const { screen } = await chat.send("next");
     expect([shown(gateway).text, screen.includes("has not seen"), chat.listed.length === 0]).toEqual([
       "next",
@@ -188,11 +189,11 @@ test("undelivered text is refused once in another conversation, and a follow-up 
   await chat.send("one");
   chat.cwd = w.repo("other");
   front.fault = ({ path }, response) => path.endsWith("/completions") && response.writeHead(429).end();
-  await chat.send("a follow-up", { cause: "follow_up" });
+  await chat.send("a follow-up", { is_follow_up: true });
   front.fault = undefined;
   expect(posts(front)[1].headers["x-hermes-session-id"]).toBe(MAIN);
   expect((await chat.send("a follow-up\nand more")).note).toContain(`typed for \`${MAIN}\``);
-  expect((await chat.send("again", { cause: "again" })).note).toContain("no question to ask again");
+  expect((await chat.send()).note).toContain("no question to ask again");
   expect((await chat.send("a follow-up\nand more")).status).toBe("done");
 });
 

@@ -1,5 +1,4 @@
 ---An agent's command line, with the proxy in front of it and without.
-local bridge = require("session-id.chat.bridge")
 local process = require("session-id.companion.process")
 
 local M = {}
@@ -24,24 +23,6 @@ function M.unwrap(adapter)
   local command = adapter.commands and (adapter.commands.selected or adapter.commands.default) or {}
   local index = vim.fn.index(command, PROXY)
   return index >= 0 and vim.list_slice(command, index + 4) or nil
-end
-
----The adapter as the companion needs it.
----@async
----@param adapter table
----@return table
-function M.describe(adapter)
-  local own = vim.deepcopy(adapter)
-  own.env[M.LINK] = nil
-  local resolve, env = bridge.resolver(own)
-  return {
-    kind = "agent",
-    name = adapter.name,
-    command = resolve(M.unwrap(adapter)),
-    env = vim.tbl_extend("force", vim.uv.os_environ(), vim.tbl_map(tostring, env)),
-    directory = vim.fn.getcwd(),
-    auth_method = resolve(adapter.defaults.auth_method),
-  }
 end
 
 return M

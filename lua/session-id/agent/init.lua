@@ -24,20 +24,6 @@ return function(name, overrides)
   local adapter = extend(name == "hermes" and extend(stock, HERMES) or stock, overrides)
   adapter.commands = vim.tbl_map(command.wrap, adapter.commands)
   adapter.env = vim.tbl_extend("force", adapter.env or {}, { [command.LINK] = link.create })
-
-  local form, on_exit = bridge.agent_handlers(adapter)
-  function adapter.handlers.form_messages(self, messages, capabilities)
-    local function stock_form(some)
-      return form(self, some, capabilities)
-    end
-    return link.prompt(self, messages, stock_form) or stock_form(messages)
-  end
-  function adapter.handlers.on_exit(self, code)
-    -- CodeCompanion calls this on `q` too, with no code.
-    if code then
-      link.exited(self.env_replaced[command.LINK])
-    end
-    return on_exit and on_exit(self, code)
-  end
+  bridge.join_agent(adapter, link.prompt, link.exited)
   return adapter
 end

@@ -1,8 +1,7 @@
 ---Keeps a chat's Markdown fit for the next message.
-local M = {}
+local shared = require("session-id.config").shared
 
----Opens what the plugin itself says in a chat.
-M.NOTE = "_session-id:_ "
+local M = {}
 
 ---What must follow `lines` for a heading after them to be a heading. The chat's own parser is asked.
 ---@param lines string[]
@@ -36,6 +35,14 @@ function M.closer(lines)
     end
   end
   return ""
+end
+
+---What ends an answer, so that it cannot swallow the next message.
+---@param lines string[] The turn so far.
+---@param note? string What the plugin has to say of it.
+---@return string
+function M.ending(lines, note)
+  return M.closer(lines) .. (note and "\n\n" .. shared.note_prefix .. note:gsub("%s+", " ") or "")
 end
 
 ---Lays blocks out one below the other, each closed so that it cannot swallow the next.

@@ -1,34 +1,26 @@
 ---The one owner of a chat's state: where it is, where it has sent, and what it is doing.
 local backends = require("session-id.chat.backends")
 local bridge = require("session-id.chat.bridge")
-local companion = require("session-id.companion")
 local config = require("session-id.config")
 local directory = require("session-id.directory")
 local ui = require("session-id.ui")
 local watch = require("session-id.watch")
 
----@class SessionId.Destination: SessionId.Conversation
----@field cwd? string The directory that it was worked out from. An attached conversation has none.
----@field claim? string The same for a branch's conversations on all backends.
----@field adapters? string[] The names of the adapters that it was last used through.
----@field adapter? string The name of the adapter that reaches it.
----@field home? table Set if it is in another home than that adapter's agent has.
-
 ---@alias SessionId.Activity "idle"|"working"|"waiting"
 
+---The tables are the companion's, and `src/commands/context.ts` describes them.
 ---@class SessionId.ChatState
 ---@field chat table
 ---@field cwd string Its last known directory.
 ---@field has_opener? boolean
----@field pinned? boolean
----@field pin? SessionId.Destination Absent from a pinned chat that has had no id yet.
----@field destination? SessionId.Destination Where its next message goes, as last worked out.
----@field header_id? string The directory's id at that time.
----@field has_history? boolean Whether anything was stored there.
----@field hint? string What the prompt says of that conversation.
----@field used SessionId.Destination[] Where it has sent, latest first.
+---@field pinned boolean
+---@field pin? table Absent from a pinned chat that has had no id yet.
+---@field outlook { destination?: table, header_id?: string, hint?: string } Where its next message goes.
+---@field history? { claim?: string, blocks: string[] }
+---@field shown? string[] The blocks that are in the buffer.
+---@field used table[] Where it has sent, latest first.
 ---@field memory? string What the companion knows of its turns.
----@field stop_turn? fun()
+---@field turn? SessionId.Turn The latest.
 ---@field activity SessionId.Activity
 ---@field active_ids string[] The ids of the conversation that `activity` is about.
 local ChatState = {}
@@ -37,15 +29,15 @@ ChatState.__index = ChatState
 ---@type table<integer, SessionId.ChatState> By buffer.
 ChatState.all = {}
 
-local ENDINGS = { success = "has answered", error = "failed" }
+local NEWS = { waiting = "waits for your approval", success = "has answered", error = "failed" }
 
 ---@param chat table
 ---@return SessionId.ChatState
 function ChatState.new(chat)
-  local fields = { chat = chat, cwd = directory.current(), used = {}, activity = "idle", active_ids = {} }
-  local self = setmetatable(fields, ChatState)
-  self.pinned = config.options.pin
-  ChatState.all[chat.bufnr] = self
+  local self =
+    { chat = chat, cwd = directory.current(), pinned = config.options.pin, outlook = {}, used = {} }
+  self.activity, self.active_ids = "idle", {}
+  ChatState.all[chat.bufnr] = setmetatable(self, ChatState)
   return self
 end
 
@@ -54,35 +46,6 @@ end
 function ChatState.of(bufnr)
   local chat = not ChatState.all[bufnr] and next(ChatState.all) and bridge.chat(bufnr)
   return ChatState.all[chat and chat.bufnr or bufnr]
-end
-
----The chat under the cursor, if it is ours.
----@return SessionId.ChatState?
-function ChatState.current()
-  local self = ChatState.of(vim.api.nvim_get_current_buf())
-  return self and self:kind() and self or nil
-end
-
----@param id string
----@return SessionId.Activity
-function ChatState.activity_of(id)
-  local activity = "idle"
-  for _, state in pairs(ChatState.all) do
-    if activity ~= "waiting" and vim.list_contains(state.active_ids, id) then
-      activity = state.activity
-    end
-  end
-  return activity
-end
-
----@return string[]
-function ChatState.ids_in_use()
-  local ids = {}
-  for _, state in pairs(ChatState.all) do
-    ids[#ids + 1] = state.pin and state.pin.id
-    ids[#ids + 1] = state.used[1] and state.used[1].id
-  end
-  return ids
 end
 
 ---Decided at each use, because `ga` replaces the adapter.
@@ -103,10 +66,10 @@ end
 
 ---@return boolean
 function ChatState:is_unused()
-  return #self.used == 0 and self.activity == "idle" and not bridge.has_answer(self.chat)
+  return #self.used == 0 and self.activity == "idle" and not bridge.last_answer(self.chat)
 end
 
----An attached chat shows its history even without the option `restore`.
+---An attached chat, whose pin has no directory, shows its history even without the option `restore`.
 ---@return boolean
 function ChatState:wants_history()
   return self:is_unused() and (config.options.restore or (self.pin ~= nil and not self.pin.cwd))
@@ -124,77 +87,43 @@ function ChatState:directory()
   return self.cwd
 end
 
----The companion's parameters for where the chat is.
+---The chat as the companion knows it.
 ---@param more? table
 ---@return table
-function ChatState:place(more)
-  return vim.tbl_extend("force", { query = config.query(self:directory()), pin = self.pin }, more or {})
+function ChatState:describe(more)
+  return vim.tbl_extend("force", {
+    bufnr = self.chat.bufnr,
+    adapter = self.chat.adapter.name,
+    kind = self:kind(),
+    query = config.query(self:directory()),
+    pin = self.pin,
+    outlook = next(self.outlook) and self.outlook,
+    used = self.used,
+    visible = self:is_visible(),
+    unused = self:is_unused(),
+    wants_history = self:wants_history(),
+    carry = config.options.carry,
+  }, more or {})
 end
 
----The id that the next message goes to, from memory.
+---The id that the next message goes to, from memory. Its backend may know the directory's by another.
 ---@return string?
 function ChatState:status()
-  if not self:kind() then
-    return nil
-  elseif self.pin then
-    return self.pin.id
+  if not self:kind() or self.pin then
+    return self:kind() and self.pin.id
   end
-  return self:id_for(watch.peek(self:directory()))
-end
-
----The chat's backend may know the conversation by another id than the gateway that was used last.
----@param header_id? string The directory's id.
----@return string?
-function ChatState:id_for(header_id)
-  return self.destination and header_id == self.header_id and self.destination.id or header_id
-end
-
----@param news { destination: SessionId.Destination, header_id?: string, has_history?: boolean, hint?: string }
-function ChatState:set_destination(news)
-  self.destination, self.header_id = news.destination, news.header_id
-  self.has_history, self.hint = news.has_history, news.hint
-  self.pin = self.pinned and news.destination or nil
-end
-
----Holds the chat on a conversation: the one given, or else the one of this moment.
----@param destination? SessionId.Destination
-function ChatState:hold(destination)
-  self.pinned = true
-  self.pin = destination or companion.request("chat.destination", { query = config.query(self:directory()) })
-end
-
----@param source SessionId.ChatState The chat that this one was forked from.
-function ChatState:inherit(source)
-  self.pinned, self.pin, self.memory, self.used =
-    source.pinned, source.pin, source.memory, vim.list_slice(source.used)
-end
-
-function ChatState:forget_turns()
-  self.memory, self.used = nil, {}
-end
-
----Stops the turn too, since `:bwipeout` does not tell CodeCompanion.
-function ChatState:close()
-  ChatState.all[self.chat.bufnr] = nil
-  if self.stop_turn then
-    vim.schedule(self.stop_turn)
-  end
-  self:set_activity("idle")
-end
-
-function ChatState:release()
-  self.pinned, self.pin = false, nil
+  local id = watch.peek(self:directory())
+  return id and id == self.outlook.header_id and self.outlook.destination.id or id
 end
 
 ---Notes that a message is going to `destination`.
----@param destination SessionId.Destination
+---@param destination table
 function ChatState:record_use(destination)
-  local use = vim.tbl_extend("force", destination, { adapter = self.chat.adapter.name })
-  local last = self.used[1]
+  local use, last = vim.tbl_extend("force", destination, { adapter = self.chat.adapter.name }), self.used[1]
   if not last or last.id ~= use.id or last.adapter ~= use.adapter then
     table.insert(self.used, 1, use)
   end
-  self.pin, self.hint = self.pinned and destination or nil, nil
+  self.pin, self.outlook.hint, self.history = self.pinned and destination or nil, nil, nil
   table.insert(self.active_ids, destination.id)
 end
 
@@ -205,19 +134,24 @@ function ChatState:set_activity(activity, outcome)
   if activity == self.activity then
     return
   elseif self.activity == "idle" then
-    self.active_ids = { self:status() or "" }
-    self.active_ids[2] = not self.pin and watch.peek(self.cwd) or nil
+    self.active_ids = { self:status() or "", not self.pin and watch.peek(self.cwd) or nil }
   end
-  local id = self.active_ids[#self.active_ids]
+  local id, news = self.active_ids[#self.active_ids], NEWS[outcome or activity]
   self.activity, self.active_ids = activity, activity == "idle" and {} or self.active_ids
-
-  local news = activity == "waiting" and "waits for your approval" or ENDINGS[outcome]
   if news and self:is_open() and not self:is_visible() then
     ui.info(("The chat for %s %s."):format(id, news))
   end
-  local data = { id = id, state = activity, bufnr = self.chat.bufnr }
-  vim.api.nvim_exec_autocmds("User", { pattern = "SessionIdStateChanged", data = data, modeline = false })
-  vim.schedule(watch.redraw)
+  ui.fire("SessionIdStateChanged", { id = id, state = activity, bufnr = self.chat.bufnr })
+  vim.schedule(ui.redraw_status)
+end
+
+---Stops the turn too, since `:bwipeout` does not tell CodeCompanion.
+function ChatState:close()
+  ChatState.all[self.chat.bufnr] = nil
+  self:set_activity("idle")
+  if self.turn then
+    vim.schedule_wrap(self.turn.abandon)(self.turn)
+  end
 end
 
 return ChatState

@@ -1,131 +1,114 @@
----Hands a chat's request to the companion, and draws what comes back.
+---The editor's side of one turn. The companion or an agent's proxy runs it.
 local async = require("session-id.async")
-local backends = require("session-id.chat.backends")
-local companion = require("session-id.companion")
-local config = require("session-id.config")
 local markdown = require("session-id.chat.markdown")
 local ui = require("session-id.ui")
+
+---@class SessionId.Outcome
+---@field status "done"|"failed"|"refused" After `refused`, the text goes back in the buffer.
+---@field stopped? boolean
+---@field note? string
+---@field memory? string
+---@field returned? integer[] The keys of an earlier message that never arrived either.
+---@field tokens? integer
 
 ---@class SessionId.Turn
 ---@field state SessionId.ChatState
 ---@field request SessionId.Request
----@field tool_rows table<string, integer>
----@field last_drawn? string The kind of thing that was drawn last.
+---@field tools table<string, { row: integer, ended: string }>
 ---@field stop_note? string Set once the message is on its way.
 ---@field cancel? fun()
 ---@field ended? boolean
 local Turn = {}
 Turn.__index = Turn
 
----Reloads the buffers that a tool changed on disk. Plain `:checktime` leaves hidden ones stale.
-local function reload_buffers()
-  for _, buffer in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
-    if buffer.changed == 0 and vim.bo[buffer.bufnr].buftype == "" and vim.uv.fs_stat(buffer.name) then
-      vim.cmd("silent! checktime " .. buffer.bufnr)
+---@param state SessionId.ChatState
+---@param request SessionId.Request
+---@return SessionId.Turn
+function Turn.new(state, request)
+  state.turn = setmetatable({ state = state, request = request, tools = {} }, Turn)
+  return state.turn
+end
+
+---@return table
+function Turn:describe()
+  return vim.tbl_extend("force", self.state:describe({ memory = self.state.memory }), self.request:flatten())
+end
+
+---What the turn's runner says and asks.
+---@type table<string, fun(turn: SessionId.Turn, data: table): any>
+Turn.on = {}
+
+function Turn.on.read(turn, wanted)
+  return turn.request:read(wanted.keys, wanted.reload_from)
+end
+
+function Turn.on.remember(turn, progress)
+  turn.state.memory = progress.memory
+end
+
+function Turn.on.sending(turn, news)
+  turn.state.memory, turn.stop_note = news.memory, news.stop_note
+  turn.request:unlist(news.unlisted)
+  turn.state:record_use(news.destination)
+  return true
+end
+
+function Turn.on.draw(turn, drawings)
+  local bufnr = turn.state.chat.bufnr
+  for _, drawing in ipairs(drawings) do
+    local earlier = drawing.tool and turn.tools[drawing.tool.id]
+    if earlier then
+      markdown.set_lines(bufnr, earlier.row - 1, earlier.row, { drawing.text })
+    elseif drawing.kind == "text" then
+      turn.request:answer(drawing.lead .. drawing.text)
+    else
+      turn.request:write(drawing.lead .. drawing.text, drawing.kind == "thought")
+    end
+    if drawing.tool then
+      local row = earlier and earlier.row or vim.api.nvim_buf_line_count(bufnr)
+      turn.tools[drawing.tool.id] = { row = row, ended = drawing.tool.ended }
     end
   end
 end
 
----@param drawing { kind: "text"|"thought"|"note"|"block"|"tool", text: string, id?: string }
-function Turn:draw_one(drawing)
-  local request, bufnr, kind, last = self.request, self.state.chat.bufnr, drawing.kind, self.last_drawn
-  local row = self.tool_rows[drawing.id]
-  if row then
-    return markdown.set_lines(bufnr, row - 1, row, { drawing.text })
-  end
-  self.last_drawn = kind
-  local gap = last and last ~= "thought" and "\n\n" or ""
-  if kind == "thought" then
-    request:write(drawing.text, true)
-  elseif kind == "text" then
-    request:answer(last == "text" and drawing.text or gap .. drawing.text:gsub("^\n+", ""))
-  elseif kind == "tool" then
-    request:write((last == "tool" and "\n" or gap) .. drawing.text)
-    self.tool_rows[drawing.id] = vim.api.nvim_buf_line_count(bufnr)
-  else
-    request:write(gap .. (kind == "note" and markdown.NOTE or "") .. drawing.text)
-  end
-end
-
----@param progress { memory?: string, settled?: integer[] }
-function Turn:remember(progress)
-  self.state.memory = progress.memory or self.state.memory
-  self.request:settle(progress.settled or {})
-end
-
 ---A hidden chat keeps its question until it is shown.
 ---@async
----@param question table
----@return integer?
-function Turn:select(question)
-  self.state:set_activity("waiting")
-  if not self.state:is_visible() then
+function Turn.on.select(turn, question)
+  turn.state:set_activity("waiting")
+  if not turn.state:is_visible() then
     async.await(function(resume)
       vim.api.nvim_create_autocmd(
         "BufEnter",
-        { buffer = self.state.chat.bufnr, once = true, callback = resume }
+        { buffer = turn.state.chat.bufnr, once = true, callback = resume }
       )
     end)
   end
   vim.cmd.redraw()
-  local choice = not self.ended and ui.select(question) or nil
-  if not self.ended then
-    self.state:set_activity("working")
+  local choice = not turn.ended and ui.select(question) or nil
+  if not turn.ended then
+    turn.state:set_activity("working")
   elseif choice then
     ui.warn("That turn has ended, so your choice was not used.")
   end
   return choice
 end
 
----@param wanted { keys: integer[], reload_from?: string }
----@return table
-function Turn:read(wanted)
-  return self.request:read(wanted.keys, wanted.reload_from)
-end
-
----@param news table
----@return true
-function Turn:sending(news)
-  self:remember(news)
-  self.stop_note = news.stop_note
-  self.request:unlist(news.unlisted)
-  self.state:record_use(news.destination)
-  return true
-end
-
----@param drawings table[]
-function Turn:draw(drawings)
-  for _, drawing in ipairs(drawings) do
-    self:draw_one(drawing)
-  end
-end
-
----@return SessionId.Listeners
-function Turn:listeners()
-  local listeners = {}
-  for _, event in ipairs({ "read", "sending", "remember", "draw", "select" }) do
-    listeners[event] = function(data)
-      return not self.ended and self.state:is_open() and self[event](self, data)
-    end
-  end
-  return listeners
-end
-
----@param outcome table
+---@param outcome SessionId.Outcome
 function Turn:finish(outcome)
   if self.ended then
     return
   end
-  self.ended = true
-  self:remember(outcome)
-  if next(self.tool_rows) and self.state:is_open() then
-    for _, row in pairs(self.tool_rows) do
-      local line = vim.fn.getbufoneline(self.state.chat.bufnr, row)
-      markdown.set_lines(self.state.chat.bufnr, row - 1, row, { (line:gsub("^%- …", "- •")) })
-    end
-    reload_buffers()
+  self.ended, self.state.memory = true, outcome.memory or self.state.memory
+  for _, tool in pairs(self.state:is_open() and self.tools or {}) do
+    markdown.set_lines(self.state.chat.bufnr, tool.row - 1, tool.row, { tool.ended })
   end
-  self.request:finish(outcome, outcome.note and markdown.NOTE .. outcome.note:gsub("%s+", " "))
+  -- A tool may have changed files, and plain `:checktime` leaves hidden buffers stale.
+  for _, buffer in ipairs(next(self.tools) and vim.fn.getbufinfo({ bufloaded = 1 }) or {}) do
+    if buffer.changed == 0 and vim.bo[buffer.bufnr].buftype == "" and vim.uv.fs_stat(buffer.name) then
+      vim.cmd("silent! checktime " .. buffer.bufnr)
+    end
+  end
+  self.request:finish(outcome)
 end
 
 ---Ends the turn from this side. The companion finds out at the next turn whether the message arrived.
@@ -134,40 +117,8 @@ function Turn:abandon(problem)
   if self.cancel then
     self.cancel()
   end
-  if self.stop_note then
-    self:finish({ status = "failed", stopped = not problem, note = problem or self.stop_note })
-  else
-    self:finish({ status = "refused", stopped = not problem, note = "Not sent. " .. (problem or "") })
-  end
+  local note = self.stop_note and (problem or self.stop_note) or "Not sent. " .. (problem or "")
+  self:finish({ status = self.stop_note and "failed" or "refused", stopped = not problem, note = note })
 end
 
----@param state SessionId.ChatState
----@param request SessionId.Request
----@return fun() stop
-return function(state, request)
-  local self = setmetatable({ state = state, request = request, tool_rows = {} }, Turn)
-  local function on_reply(outcome, problem)
-    if problem then
-      self:abandon(problem)
-    elseif self.ended and outcome.note then
-      ui.warn(outcome.note)
-    else
-      self:finish(outcome)
-    end
-  end
-  -- CodeCompanion cannot end a turn before its transport has returned, and an error would leave the chat locked.
-  local reply_later = vim.schedule_wrap(on_reply)
-  async.run(function()
-    local params = state:place(request:flatten())
-    params.memory, params.carry = state.memory, config.options.carry
-    params.gateway = backends.describe(request.adapter)
-    if not self.ended then
-      self.cancel = companion.call("turn.send", params, reply_later, self:listeners())
-    end
-  end, function(problem)
-    reply_later(nil, problem)
-  end)
-  return function()
-    self:abandon()
-  end
-end
+return Turn

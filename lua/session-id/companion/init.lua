@@ -114,13 +114,14 @@ end
 ---@param method string
 ---@param params? table
 ---@param timeout_ms number
+---@param on? SessionId.Listeners
 ---@return any result
 ---@return string? problem
-function M.wait(method, params, timeout_ms)
+function M.wait(method, params, timeout_ms, on)
   local reply
   M.call(method, params, function(result, problem)
     reply = { result = result, problem = problem }
-  end)
+  end, on)
   vim.wait(timeout_ms, function()
     return reply ~= nil
   end, 5)
@@ -148,22 +149,6 @@ function M.call(method, params, callback, on)
   return function()
     pcall(vim.rpcnotify, peer.channel, "$cancel", ticket)
   end
-end
-
----Raises the problem, if there is one.
----@async
----@param method string
----@param params? table
----@param on? SessionId.Listeners
----@return any
-function M.await(method, params, on)
-  local result, problem = async.await(function(resume)
-    M.call(method, params, resume, on)
-  end)
-  if problem then
-    error(problem, 0)
-  end
-  return result
 end
 
 ---The companion calls this.

@@ -27,22 +27,16 @@ function bridge.stock_agent(name)
   return { name = name, commands = { default = command }, defaults = {}, handlers = {} }
 end
 
-function bridge.agent_handlers() end
-
-function bridge.resolver()
-  return vim.deepcopy, {}
+function bridge.join_agent(adapter, prompt, exited)
+  adapter.handlers = { prompt = prompt, exited = exited }
 end
 
 function bridge.chats()
-  return { user.chat() }
+  return { { chat = user.chat() } }
 end
 
 function bridge.connection(chat)
   return chat.connection, chat.connection ~= nil and chat.connection.session ~= nil
-end
-
-bridge.take_sender = function()
-  return user.chat()
 end
 
 function bridge.reconnect(chat)
@@ -64,8 +58,8 @@ function bridge.reconnect(chat)
   connection.process = vim.system(
     adapter.commands.default,
     { stdin = true, env = env, stdout = vim.schedule_wrap(receive) },
-    vim.schedule_wrap(function(result)
-      adapter.handlers.on_exit({ env_replaced = env }, result.code)
+    vim.schedule_wrap(function()
+      adapter.handlers.exited(env)
     end)
   )
   function connection.send(method, params, on_reply)
@@ -81,22 +75,27 @@ function bridge.reconnect(chat)
   end)
 end
 
-function bridge.agent_request(chat, messages)
-  local request, text = {}, messages[1]
+local last_key = 0
+
+local function request_of(chat, text)
+  last_key = last_key + 1
+  local request, message = {}, { key = last_key, kind = "typed", bytes = #text, is_new = true }
+  function request.flatten()
+    local rules = { directory = chat.rules_of, at = os.time() * 1000 + 1000, files = {} }
+    return { messages = { message }, rules = rules }
+  end
   function request.read(_, _, directory)
-    return { rules = { "Rules of " .. directory } }
+    chat.rules_of = directory or chat.rules_of
+    return { texts = { { type = "text", text = text } }, rules = { "Rules of " .. chat.rules_of } }
   end
-  function request.put_back(_, outcome)
+  function request.finish(_, outcome)
     chat.put_back = outcome.status == "refused" and text or nil
+    if vim.api.nvim_buf_is_loaded(chat.bufnr) then
+      append(chat, outcome.note or "")
+    end
   end
-  function request.end_with(_, note)
-    append(chat, note or "")
-  end
-  function request.settle() end
   function request.unlist() end
-  local item = { key = 1, kind = "typed", bytes = #text, block = { type = "text", text = text } }
-  local rules = { directory = chat.rules_of, at = os.time() * 1000 + 1000, files = {} }
-  return request, { items = { item }, rules = rules, rule_texts = { "Rules of " .. chat.rules_of } }
+  return request
 end
 
 local function submit(chat)
@@ -104,7 +103,7 @@ local function submit(chat)
   if not chat.hooks.before_submit() then
     return
   end
-  local turn, prompt = {}, chat.adapter.handlers.form_messages(chat.adapter, { typed })
+  local turn, prompt = {}, chat.adapter.handlers.prompt(chat, request_of(chat, typed))
   chat.current_request, chat.has_answer = turn, true
   append(chat, "\n\n## Agent\n\n")
   chat.connection.send(
