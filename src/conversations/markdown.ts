@@ -11,6 +11,11 @@ export function inline(text: string): string {
   return ticks.length > 1 ? `${ticks} ${line} ${ticks}` : `\`${line}\``;
 }
 
+/** An entry of the Context block, without its tags. */
+export function shownLabel(label: string): string {
+  return inline(label.replace(/^<(\w+)>(.*)<\/\1>$/, "$2"));
+}
+
 export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\s]+/gu, " ").trim();
 }

@@ -6,6 +6,7 @@ import { choose } from "../turn/choose";
 import { settle } from "../turn/items";
 import { type Memory, returnedFrom } from "../turn/memory";
 import { foreignItems, requireIntendedDestination } from "../turn/plan";
+import { notesOnRules, type Rule } from "../turn/rules";
 import type { Opened } from "./opening";
 import type { Part, Submission } from "./submission";
 import type { AgentTarget } from "./target";
@@ -26,7 +27,7 @@ export interface Selection {
 
 /** Decides what goes, by the same rules as on a gateway, and notes that in `memory`. It throws if nothing should. */
 export async function select(
-  { parts, chat }: Submission,
+  { parts, rules, chat }: Submission,
   to: AgentTarget,
   address: string,
   memory: Memory,
@@ -50,7 +51,8 @@ export async function select(
   memory.last = { ...destination, key, address };
   memory.returned = undefined;
   if (chat) settle(chat, memory);
-  return { ...choice, going, hasMoved, carries };
+  const notes = [...choice.notes, ...notesOnRules(chat?.rules, rules)];
+  return { ...choice, notes, going, hasMoved, carries };
 }
 
 /** Notes that `to` has all that the chat's last conversation has, because it is a copy of it. */
@@ -85,7 +87,7 @@ export function noteOtherBranch(opened: Opened, { destination, here }: AgentTarg
 /** The prompt for a session: what it still lacks and what was attached, and then the user's words. */
 export function assemble(
   going: Part[],
-  rules: string[],
+  rules: Rule[],
   opened: Opened,
   verbatim = false,
 ): { blocks: Block[]; isCommand: boolean } {
@@ -97,7 +99,10 @@ export function assemble(
   if (COMMAND.test(words[0]?.text ?? ""))
     return { blocks: [...words, ...toBlocks(attached)], isCommand: true };
 
-  const allRules = [...rules, ...textsOf(texts.filter(({ kind }) => kind === "rules"))];
+  const allRules = [
+    ...rules.map(({ text }) => text),
+    ...textsOf(texts.filter(({ kind }) => kind === "rules")),
+  ];
   const lacking = allRules.filter((rule) => !opened.heard.some((text) => text.includes(rule.trim())));
   opened.heard.push(...lacking);
   const context = withAttachments(

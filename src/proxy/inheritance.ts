@@ -27,7 +27,8 @@ export class Commands {
   /** A branch that they made takes the conversation along, or the agent would forget its plan. Gives that branch. */
   async lendToNewBranch(opened: Opened, place: Place, records: Records): Promise<AgentTarget | undefined> {
     if (!opened.to || this.isEmpty) return undefined;
-    const to = await agentTargetOf(place);
+    // A pinned chat stays where it is, and the new branch's own chat goes on from it.
+    const to = await agentTargetOf(place.pin ? { query: { ...place.query, cwd: opened.to.cwd } } : place);
     if (records.bindingOf(to) || !(await madeBranch(opened.to, to, this.texts, this.began))) return undefined;
     records.lend(opened, to);
     return to;

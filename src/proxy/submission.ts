@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import type { Block } from "../backends/acp/protocol";
 import { contents, type Item, itemsOf } from "../turn/items";
 import type { Memory } from "../turn/memory";
-import { reloadFrom } from "../turn/rules";
+import { type Rule, reloadFrom } from "../turn/rules";
 import type { Editor } from "./editor";
 import { type AgentTarget, chatPlace, parse } from "./target";
 
@@ -16,7 +16,7 @@ export type Part = Item & { block?: Block };
 
 export interface Submission {
   parts: Part[];
-  rules: string[];
+  rules: Rule[];
   /** Absent for any other client, whose blocks go exactly as they came. */
   chat?: EditorChat;
 }
@@ -37,7 +37,7 @@ export async function readChat(
   const items = itemsOf(chat, memory).filter(
     ({ kind, delivered }) => kind !== "system" && !(kind === "image" && delivered),
   );
-  const read = await editor.tell<{ texts: (Block | false)[]; rules: string[] }>("read", {
+  const read = await editor.tell<{ texts: (Block | false)[]; rules: Rule[] }>("read", {
     turn: chat.turn,
     keys: items.map(({ key }) => key),
     reload_from: chat.rules && reloadFrom(chat.rules, to, to.here),

@@ -159,8 +159,9 @@ export class Turn {
       records.adopt(opened);
     }
     const heir = await this.commands.lendToNewBranch(opened, place, records);
-    if (heir) this.past.memory = JSON.stringify(noteCopied(heir, readMemory(this.past.memory)));
-    this.follows = heir !== undefined;
+    if (!heir || this.session.place.pin) return;
+    this.past.memory = JSON.stringify(noteCopied(heir, readMemory(this.past.memory)));
+    this.follows = true;
   }
 
   private conclude(agent: AgentProcess, reply: Message): Message {

@@ -3,6 +3,7 @@ import { adapter } from "../backends";
 import type { User } from "../commands/context";
 import type { ChatView } from "../commands/opening";
 import { Failure } from "../errors";
+import { rule } from "../turn/rules";
 import type { Editor } from "../turn/submission";
 import type { Caller } from "./method";
 
@@ -11,7 +12,7 @@ const PROGRESS_MS = 100;
 // The three sides of the editor that methods talk to, each made of a call's events and questions.
 
 export function editorOf(caller: Caller): Editor {
-  const texts = z.object({ texts: z.array(z.string()), rules: z.array(z.string()) });
+  const texts = z.object({ texts: z.array(z.string()), rules: z.array(rule) });
   return {
     draw: (drawings) => caller.notify("draw", drawings),
     progress: (progress) => caller.notify("remember", progress),

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { inline } from "../conversations/markdown";
+import { inline, shownLabel } from "../conversations/markdown";
 import { Failure } from "../errors";
 import type { Item } from "./items";
 import type { Memory } from "./memory";
@@ -68,7 +68,7 @@ export function choose(items: Item[], situation: Situation, memory: Memory): Cho
   }
   const unlisted = listed.filter((label) => label in memory.holders && !has(label));
   for (const label of unlisted) delete memory.holders[label];
-  const names = unlisted.map((label) => inline(label.replace(/^<(\w+)>(.*)<\/\1>$/, "$2")));
+  const names = unlisted.map(shownLabel);
   const notes =
     unlisted.length > 0
       ? [`This conversation does not have ${names.join(", ")}, which is now off the Context list.`]

@@ -10,7 +10,7 @@ import { type Item, repeatedQuestion, settle } from "./items";
 import { excerptOf, hasHeard, type Memory } from "./memory";
 import { otherRepository } from "./ownership";
 import { toPrompt, wordsOf } from "./prompt";
-import { checkoutOf, reloadFrom } from "./rules";
+import { checkoutOf, notesOnRules, reloadFrom } from "./rules";
 import { hasSaid } from "./stored";
 import type { Editor, Submission } from "./submission";
 
@@ -66,7 +66,7 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
   const carried = await carriedAlong(context, items, memory);
   const parts = {
     items: going.map((each, index) => ({ ...each, text: texts[index] ?? "" })),
-    rules,
+    rules: rules.map(({ text }) => text),
     carried: carried?.text,
   };
   const words = wordsOf(parts);
@@ -78,7 +78,12 @@ export async function plan(context: Context, items: Item[], memory: Memory): Pro
 
   const isCarrying = carried !== undefined || hasTranscript(prompt.text);
   const change = isCarrying ? carried?.note : describeChange(context, memory, key, hasScreen);
-  const allNotes = [change ?? [], notes, remarks(context, words, memory)].flat();
+  const allNotes = [
+    change ?? [],
+    notes,
+    notesOnRules(submission.rules, rules),
+    remarks(context, words, memory),
+  ].flat();
   memory.last = { ...destination, key, address: gateway.address };
   memory.visited = [...new Set([...memory.visited, key])];
   memory.returned = undefined;

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Target } from "../conversations/destination";
+import { shownLabel } from "../conversations/markdown";
 import { describe } from "../registry/describe";
 import { type Answer, look } from "../registry/resolve";
 import type { Query } from "../workspace/query";
@@ -15,7 +16,20 @@ export const loadedRules = z.object({
   /** Unix milliseconds, or 0 if they may be from anywhere. */
   at: z.number(),
   files: z.array(z.string()),
+  /** Their entries in the Context block. */
+  labels: z._default(z.array(z.string()), []),
 });
+
+export const rule = z.object({ label: z.string(), text: z.string() });
+export type Rule = z.infer<typeof rule>;
+
+/** The Context block above a message was written before the destination's own rules were loaded. */
+export function notesOnRules(loaded: z.infer<typeof loadedRules> | undefined, going: Rule[]): string[] {
+  const [listed, labels] = [new Set(loaded?.labels), new Set(going.map(({ label }) => label))];
+  if (!loaded || (listed.size === labels.size && [...listed].every((label) => labels.has(label)))) return [];
+  if (labels.size === 0) return ["The rules listed above are not this conversation's, and do not go."];
+  return [`The rules that go are this conversation's own: ${[...labels].map(shownLabel).join(", ")}.`];
+}
 
 /** The checkout in which a conversation's work is done, if that is still there. */
 export async function checkoutOf({ destination, answer }: Target, query: Query): Promise<Answer | undefined> {

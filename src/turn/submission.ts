@@ -3,6 +3,7 @@ import { hermesSettings } from "../backends/hermes";
 import { type Destination, place } from "../conversations/destination";
 import type { Screen } from "./display";
 import { contents } from "./items";
+import type { Rule } from "./rules";
 
 /** A chat at the moment of sending, as plain data. */
 export const submission = z.extend(place, {
@@ -23,7 +24,7 @@ export interface Progress {
 /** What a turn needs of the editor. */
 export interface Editor extends Screen {
   /** The texts of some items, and the rules, which are loaded afresh if a directory is given. */
-  read(keys: number[], reloadFrom?: string): Promise<{ texts: string[]; rules: string[] }>;
+  read(keys: number[], reloadFrom?: string): Promise<{ texts: string[]; rules: Rule[] }>;
   /** The message is about to go. Gives false if the user has stopped the turn. */
   sending(
     news: Progress & { destination: Destination; unlisted: string[]; stop_note: string },

@@ -85,6 +85,25 @@ test("a branch that the agent makes is not called empty, or another conversation
   expect(await say(editor, "hello")).toBe("I know of: plan.");
 });
 
+test("a branch that a pinned chat's agent makes goes on from that chat, which stays where it is", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  await editor.command("SessionId pin");
+  await say(editor, "MARK_plan UNASKED<<>> RUN<<git switch -c built>>");
+  expect(await w.once("MARK_built")).toContain("I know of: plan, built.");
+  expect([await say(editor, "hello"), await editor.status()]).toEqual(["I know of: plan.", "nvim-app-main"]);
+});
+
+test("a follow-up that came back is refused once in another conversation", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  await say(editor, "MARK_main");
+  await editor.lua(`user.chat().queued = "by the way"`);
+  w.git("switch -qc topic");
+  expect(await say(editor, "by the way")).toContain("was typed for `nvim-app-main`");
+  expect(await say(editor)).toContain("I know of: nothing.");
+});
+
 test("a pinned chat keeps its session, whose agent hears of the other branch", async () => {
   const w = await agentWorld();
   const editor = await agentChat(w);

@@ -21,6 +21,11 @@ test.for([
   ["its buffer", "edit ../other/a.txt", "#{buffer}"],
   ["all buffers", "edit ../other/a.txt", "#{buffers}"],
   ["the viewport", "edit ../other/a.txt", "#{viewport}"],
+  [
+    "a plugin's view of it",
+    `lua vim.cmd.file("view://" .. vim.fn.resolve(vim.fn.getcwd() .. "/../other/.git") .. "//0/a.txt")\ncall setline(1, "other's code")`,
+    "#{buffer}",
+  ],
   ["a link to it", "!ln -s ../other/a.txt link.txt\nedit link.txt", "#{buffer}"],
   [
     "its quickfix entries",
@@ -123,6 +128,18 @@ test("each branch gets its own rules with every turn, and they are never stored"
   }
   expect(rules).toEqual([["topic rule"], ["topic rule"], ["app's rule"]]);
   expect(await gateway.said("nvim-app-topic")).toEqual(["Why?", "Why?"]);
+});
+
+test("the chat says so when the rules that go are not those that it lists", async () => {
+  const w = twoRepositories();
+  w.sh("git mv AGENTS.md CLAUDE.md", "other");
+  const { editor } = await chat(w);
+  await editor.do("send", "one");
+  expect(await editor.do("screen")).not.toContain("session-id:");
+  await editor.command("cd ../other");
+  await editor.do("send", "two");
+  expect(await editor.do("screen")).toMatch(/rules that go are this conversation's own: `CLAUDE.md`/);
+  expect(await editor.do("draft")).toMatch(/^> Context:\n> - <rules>CLAUDE.md<\/rules>$/);
 });
 
 test("rules that the user takes off the list stay off", async () => {

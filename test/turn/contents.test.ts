@@ -31,7 +31,7 @@ anyTest("any text whose lines fit is folded whole", () => {
 test("long rules, a long attachment and a long line reach the model whole, and only the message is stored", async () => {
   const { gateway, chat } = await twoRepositories();
   const rows = (word) => Array.from({ length: 9000 }, (_, index) => `${word} ${index} 語`);
-  chat.rules = [rows("rule").join("\n")];
+  chat.rules = [{ label: "rules", text: rows("rule").join("\n") }];
   chat.add("attachment", rows("row").join("\n"));
   await chat.send("😀".repeat(70_000));
   const { system, text } = shown(gateway);
@@ -233,4 +233,15 @@ test("rules are loaded again after a move, a switch or an edit, and not otherwis
   expect(await reloadsAfter("git switch main")).toBeUndefined();
   chat.pin = { id: "nvim-unknown" };
   expect(await reloadsAfter("true")).toBe("/");
+});
+
+test.for([
+  [["AGENTS.md"], /^I know/],
+  [["CLAUDE.md"], /rules that go are this conversation's own: `CLAUDE.md`\./],
+  [[], /rules listed above are not this conversation's/],
+])("with AGENTS.md listed and the rules %j loaded, the chat says which go", async ([names, said]) => {
+  const { chat } = await twoRepositories();
+  chat.rules = names.map((name) => ({ label: `<rules>${name}</rules>`, text: "A rule." }));
+  const rules = { directory: "/", at: 0, files: [], labels: ["<rules>AGENTS.md</rules>"] };
+  expect((await chat.send("one", { rules })).screen).toMatch(said);
 });

@@ -70,7 +70,8 @@ test.for([
   ["arrived", true],
 ])("after a stop that leaves it open, the store shows that the message %s", async ([, arrives]) => {
   const { gateway, front, chat } = await behindFront();
-  const key = chat.add("attachment", "the file");
+  const key = chat.add("system", "Be brief.");
+  chat.add("attachment", "the file");
   front.fault = onTurns(() => {});
   const sending = chat.send("Why?");
   await expect.poll(() => posts(front)).toHaveLength(1);
@@ -83,8 +84,14 @@ test.for([
       .then(() => gateway.seed(MAIN, ["the file Why?", "So."]));
 
   const next = await chat.send("Well?");
-  if (arrives) expect([next.status, shown(gateway).text]).toEqual(["done", "Well?"]);
-  else expect([next.status, next.returned, posts(front).length]).toEqual(["refused", [key, key + 1], 1]);
+  if (arrives)
+    expect(shown(gateway)).toMatchObject({ text: "Well?", system: expect.stringContaining("Be brief.") });
+  else
+    expect([next.status, next.returned, posts(front).length]).toEqual([
+      "refused",
+      [key, key + 1, key + 2],
+      1,
+    ]);
 });
 
 test("a second turn waits for the first, says so, and can be taken back", async () => {

@@ -316,7 +316,10 @@ end
 local function facts_of(chat, message)
   if not facts[message] then
     last_key = last_key + 1
-    local origins = vim.tbl_map(vim.fs.abspath, origins_of(chat, message))
+    local origins = vim.tbl_map(function(path)
+      -- Plugins name a buffer after its file, behind a scheme such as `fugitive://`.
+      return vim.fn.fnamemodify((path:gsub("^[%w+-]+://", "")), ":p")
+    end, origins_of(chat, message))
     facts[message] = { key = last_key, kind = kind_of(message), origins = origins }
   end
   return facts[message]
@@ -422,7 +425,7 @@ end
 ---@return table contents The chat as plain data, without the texts.
 function Request:flatten()
   local chat, link = self.chat, links[self.chat]
-  local messages, files, listed, tools, originals = {}, {}, {}, {}, {}
+  local messages, files, labels, listed, tools, originals = {}, {}, {}, {}, {}, {}
   for _, message in ipairs(chat.messages) do
     originals[message._meta or message] = message
   end
@@ -430,7 +433,7 @@ function Request:flatten()
     local message = originals[copy._meta] or #self.copies == #chat.messages and chat.messages[index] or copy
     local own, item, context = facts_of(chat, message), item_of(chat, message), message.context or {}
     if link.rules.ids[context.id] then
-      vim.list_extend(files, own.origins)
+      files[#files + 1], labels[#labels + 1] = own.origins[1], context.id
     elseif own.kind then
       self.entries[own.key] = { message = message, text = copy.content or "" }
       table.insert(messages, {
@@ -452,18 +455,19 @@ function Request:flatten()
     messages = messages,
     listed = listed,
     tools = tools,
-    rules = { directory = link.rules.directory, at = link.rules.at, files = files },
+    rules = { directory = link.rules.directory, at = link.rules.at, files = files, labels = labels },
     queued = link.queued,
     is_follow_up = self.typed == nil,
     from_library = chat.from_prompt_library,
   }
 end
 
+---@param chat table
 ---@param message table
 ---@param text string
 ---@return string
-local function decoded(message, text)
-  local own = facts[message]
+local function decoded(chat, message, text)
+  local own = facts_of(chat, message)
   if own.kind == "rules" or (message._meta or {}).tag == "file" then
     own.decoded = own.decoded or encoding.decode(text, own.origins[1])
   end
@@ -472,20 +476,20 @@ end
 
 ---@param keys integer[]
 ---@param rules_directory? string Where to load the rules from first.
----@return { texts: (string|table|false)[], rules: string[] } read An agent gets a block for each text.
+---@return { texts: (string|table|false)[], rules: table[] } read An agent gets a block for each text.
 function Request:read(keys, rules_directory)
+  local chat, texts, rules = self.chat, {}, {}
   if rules_directory then
-    reload_rules(self.chat, rules_directory)
+    reload_rules(chat, rules_directory)
   end
-  local texts, rules = {}, {}
-  for _, message in ipairs(self.chat.messages) do
-    if links[self.chat].rules.ids[label_of(message)] and facts_of(self.chat, message) then
-      table.insert(rules, decoded(message, message.content))
+  for _, message in ipairs(chat.messages) do
+    if links[chat].rules.ids[label_of(message)] then
+      table.insert(rules, { label = label_of(message), text = decoded(chat, message, message.content) })
     end
   end
   for index, key in ipairs(keys) do
     local message = self.entries[key].message
-    texts[index] = decoded(message, self.entries[key].text)
+    texts[index] = decoded(chat, message, self.entries[key].text)
     if self.form then
       -- A file goes as its path, which the agent would take from another directory.
       local changes =

@@ -81,12 +81,14 @@ local function request_of(chat, text)
   last_key = last_key + 1
   local request, message = {}, { key = last_key, kind = "typed", bytes = #text, is_new = true }
   function request.flatten()
-    local rules = { directory = chat.rules_of, at = os.time() * 1000 + 1000, files = {} }
-    return { messages = { message }, rules = rules }
+    local rules =
+      { directory = chat.rules_of, at = os.time() * 1000 + 1000, files = {}, labels = { "rules" } }
+    return { messages = { message }, rules = rules, queued = chat.queued }
   end
   function request.read(_, _, directory)
     chat.rules_of = directory or chat.rules_of
-    return { texts = { { type = "text", text = text } }, rules = { "Rules of " .. chat.rules_of } }
+    local rule = { label = "rules", text = "Rules of " .. chat.rules_of }
+    return { texts = { { type = "text", text = text } }, rules = { rule } }
   end
   function request.finish(_, outcome)
     chat.put_back = outcome.status == "refused" and text or nil
