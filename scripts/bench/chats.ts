@@ -44,10 +44,16 @@ export async function chats(bench: Bench): Promise<void> {
     await compare("blocked by opening a chat", pair, 21, "return timing.opening()");
     await compare("blocked by a small submit", pair, 31, `return timing.submit("Hello")`);
     await compare("  with code review on", await editors(true), 31, `return timing.submit("Hello")`);
+    await compare("  after 300 turns", pair, 11, `return timing.submit("Hello", nil, 300)`);
     await compare("  with a 1 MB /file", pair, 11, `return timing.submit("Why?", ...)`);
     for (const editor of pair) await editor.lua("vim.cmd.edit(...)", big);
     await compare("  with a 1 MB #{buffer}", pair, 11, `return timing.submit("#{buffer} Why?")`);
     for (const editor of pair) await editor.lua("vim.cmd.enew()");
+    const huge = bench.write("app/huge.txt", `${"x".repeat(999)}\n`.repeat(100_000));
+    report(
+      "  with a 100 MB /file, refused",
+      time(await pair[0].lua(`return timing.submit("Why?", ...)`, huge)),
+    );
     gateway.script.push(...Array(14).fill(streaming(0)), ...Array(2).fill(streaming(200)));
     await compare("processor time for 5,000 chunks at once", pair, 7, "return timing.answer()");
     await compare("  at 200 a second", pair, 1, "return timing.answer()");

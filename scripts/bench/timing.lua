@@ -118,9 +118,13 @@ function M.opening()
   return ms
 end
 
----The second message of a chat, until the gateway begins to answer.
-function M.submit(text, file)
+---The second message of a chat, until the gateway begins to answer. The chat has had `earlier_turns` before.
+function M.submit(text, file, earlier_turns)
   user.open_chat()
+  for turn = 1, earlier_turns or 0 do
+    user.chat():add_message({ role = "user", content = "Question " .. turn })
+    user.chat():add_message({ role = "llm", content = ("An answer. "):rep(100) })
+  end
   user.send("Hello")
   vim.wait(50)
   if file then
