@@ -60,7 +60,10 @@ end
 function M.execute(name, state, argument)
   local params = invocation(state, argument)
   local function on_reply(effects, problem)
-    return problem and ui.error(problem) or effects and apply(effects, state, params.query.cwd)
+    if problem then
+      return ui.error(problem)
+    end
+    apply(effects, state, params.query.cwd)
   end
   if AT_ONCE[name] then
     on_reply(companion.request("command." .. name, params))

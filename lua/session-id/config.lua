@@ -43,35 +43,30 @@ function M.validate(opts, types)
   end
 end
 
+---@param value any
+local function is_word(value)
+  return type(value) == "string" and value ~= ""
+end
+
 ---@param opts? SessionId.Options
 function M.set(opts)
-  M.validate(
-    opts or {},
-    vim.tbl_extend("force", vim.tbl_map(type, defaults), { node = { "string", "table" } })
-  )
-  local new, scopes, longest =
-    vim.tbl_extend("force", defaults, opts or {}), M.shared.scopes, M.shared.max_prefix
-  local function check(name, is_valid, wants)
-    if not is_valid then
-      error(("session-id: option `%s` must be %s."):format(name, wants), 0)
-    end
-  end
-  local function is_word(value)
-    return type(value) == "string" and value ~= ""
-  end
+  local types = vim.tbl_extend("force", vim.tbl_map(type, defaults), { node = { "string", "table" } })
+  M.validate(opts or {}, types)
+  local new, shared = vim.tbl_extend("force", defaults, opts or {}), M.shared
   local node = type(new.node) == "table" and new.node or { new.node }
-  check(
-    "node",
-    #node > 0 and vim.islist(node) and vim.iter(node):all(is_word),
-    "a program, or a list of a program and its arguments"
-  )
-  check(
-    "prefix",
-    is_word(new.prefix) and vim.fn.strchars(new.prefix) <= longest,
-    ("1 to %d characters, to leave room for the id"):format(longest)
-  )
-  check("scope", vim.list_contains(scopes, new.scope), table.concat(scopes, " or "))
-  check("timeout_ms", new.timeout_ms >= 1 and new.timeout_ms < 2 ^ 31, "a positive number of milliseconds")
+  local problem
+  if not (vim.islist(node) and #node > 0 and vim.iter(node):all(is_word)) then
+    problem = "`node` must be a program, or a list of a program and its arguments"
+  elseif new.prefix == "" or vim.fn.strchars(new.prefix) > shared.max_prefix then
+    problem = ("`prefix` must have 1 to %d characters, to leave room for the id"):format(shared.max_prefix)
+  elseif not vim.list_contains(shared.scopes, new.scope) then
+    problem = "`scope` must be " .. table.concat(shared.scopes, " or ")
+  elseif not (new.timeout_ms >= 1 and new.timeout_ms < 2 ^ 31) then
+    problem = "`timeout_ms` must be a positive number of milliseconds"
+  end
+  if problem then
+    error(("session-id: option %s."):format(problem), 0)
+  end
   M.options = new
 end
 

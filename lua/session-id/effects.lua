@@ -26,12 +26,26 @@ local function open_quickfix(list)
   log.refresh()
   vim.fn.setqflist({}, " ", list)
   -- An entry opens in the window that the list was opened from, which should not be a chat's.
-  vim.fn.win_gotoid(
-    vim.iter({ vim.fn.win_getid(), vim.api.nvim_tabpage_list_wins(0) }):flatten():find(function(win)
-      return not ChatState.of(vim.api.nvim_win_get_buf(win))
-    end) or 0
-  )
+  local windows = vim.list_extend({ vim.api.nvim_get_current_win() }, vim.api.nvim_tabpage_list_wins(0))
+  vim.fn.win_gotoid(vim.iter(windows):find(function(win)
+    return not ChatState.of(vim.api.nvim_win_get_buf(win))
+  end) or 0)
   vim.cmd("botright copen")
+end
+
+---@param state SessionId.ChatState
+---@param effects table
+local function change_chat(state, effects)
+  if effects.show then
+    bridge.show(state.chat, true)
+  end
+  if effects.pin ~= nil then
+    state.pinned, state.pin = effects.pin ~= false, effects.pin or nil
+  end
+  if effects.attach then
+    bridge.attach(state.chat, effects.attach)
+    state.outlook.hint = nil
+  end
 end
 
 ---@param effects table
@@ -53,16 +67,7 @@ return function(effects, state, cwd)
     state = ChatState.all[key and bridge.open(key).bufnr or effects.chat]
   end
   if state and state:is_open() then
-    if effects.show then
-      bridge.show(state.chat, true)
-    end
-    if effects.pin ~= nil then
-      state.pinned, state.pin = effects.pin ~= false, effects.pin or nil
-    end
-    if effects.attach then
-      bridge.attach(state.chat, effects.attach)
-      state.outlook.hint = nil
-    end
+    change_chat(state, effects)
   end
   if effects.changed or effects.pin ~= nil or effects.attach then
     ui.redraw_status()

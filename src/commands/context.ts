@@ -25,7 +25,7 @@ export type Outlook = z.infer<typeof outlook>;
 export const chat = z.object({
   bufnr: z.number(),
   /** Its adapter's name, and what that adapter is to us, if anything. */
-  adapter: z.string(),
+  adapter: z._default(z.string(), ""),
   kind: z.optional(z.enum(["hermes", "other", "agent"])),
   pin: z.optional(destination),
   /** Where it has sent, latest first. */

@@ -26,8 +26,10 @@ export interface Editor {
   place: Place;
   /** Called when an unused chat comes to lead elsewhere. */
   onFollow?(): void;
-  /** Gives nothing if the chat is gone. */
-  tell<Answer>(event: Event, data: object): Promise<Answer | undefined>;
+  /** Gives nothing if the chat is gone, and throws what the editor raises. */
+  ask<Answer>(event: Event, data: object): Promise<Answer | undefined>;
+  /** Never throws. */
+  tell(event: Event, data: object): Promise<unknown>;
 }
 
 /** The editor ends the proxy by closing this connection. */
@@ -35,16 +37,17 @@ export async function connectEditor({ address, token, adapter }: Link, quit: () 
   const [, host, port] = /^([^/]+):(\d+)$/.exec(address) ?? [];
   const socket = (port ? connect(Number(port), host) : connect(address)).on("error", quit).on("close", quit);
   const nvim = attachSilently(socket, socket);
-  async function tell<Answer>(event: string, data: object): Promise<Answer | undefined> {
+  async function ask<Answer>(event: string, data: object): Promise<Answer | undefined> {
     const call = [
       'return require("session-id.agent.link").receive(...)',
       [token, event, withoutUndefined(data)],
     ];
-    return ((await nvim.request("nvim_exec_lua", call).catch(() => {})) as Answer | null) ?? undefined;
+    return ((await nvim.request("nvim_exec_lua", call)) as Answer | null) ?? undefined;
   }
+  const tell = (event: string, data: object) => ask(event, data).catch(() => {});
 
   const place = parse(chatPlace, await tell("hello", { channel: await nvim.channelId }));
-  const editor: Editor = { adapter, place, tell };
+  const editor: Editor = { adapter, place, ask, tell };
   nvim.on("notification", (name: string, [data]: unknown[]) => {
     if (name !== "follow") return;
     editor.place = parse(chatPlace, data);

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import type { Block } from "../backends/acp/protocol";
+import { Failure } from "../errors";
 import { contents, type Item, itemsOf } from "../turn/items";
 import type { Memory } from "../turn/memory";
 import { type Rule, reloadFrom } from "../turn/rules";
@@ -37,11 +38,16 @@ export async function readChat(
   const items = itemsOf(chat, memory).filter(
     ({ kind, delivered }) => kind !== "system" && !(kind === "image" && delivered),
   );
-  const read = await editor.tell<{ texts: (Block | false)[]; rules: Rule[] }>("read", {
+  const wanted = {
     turn: chat.turn,
     keys: items.map(({ key }) => key),
     reload_from: chat.rules && reloadFrom(chat.rules, to, to.here),
-  });
+  };
+  const read = await editor
+    .ask<{ texts: (Block | false)[]; rules: Rule[] }>("read", wanted)
+    .catch((error) => {
+      throw new Failure("editor", `The chat could not be read: ${error.message.split("\n")[0]}`);
+    });
   const parts = items.map((item, index) => ({ ...item, block: read?.texts[index] || undefined }));
   return { parts, rules: read?.rules ?? [], chat };
 }

@@ -104,6 +104,14 @@ test("a follow-up that came back is refused once in another conversation", async
   expect(await say(editor)).toContain("I know of: nothing.");
 });
 
+test("a chat that cannot be read says why, and keeps its text", async () => {
+  const w = await agentWorld();
+  const editor = await agentChat(w);
+  await editor.lua(`user.chat().read_fails = true`);
+  expect(await say(editor, "hello")).toMatch(/Not sent. The chat could not be read.*no such rules/);
+  expect([await editor.do("draft"), w.log().includes("session/prompt")]).toEqual(["hello", false]);
+});
+
 test("a pinned chat keeps its session, whose agent hears of the other branch", async () => {
   const w = await agentWorld();
   const editor = await agentChat(w);

@@ -23,6 +23,7 @@ local links = {}
 local tokens = setmetatable({}, { __mode = "k" })
 local last_token = 0
 
+---The run behind the chat's present connection.
 ---@param chat table
 ---@return SessionId.AgentLink?
 function M.of(chat)
@@ -39,10 +40,12 @@ local function close(token, problem)
   vim.defer_fn(function()
     pcall(vim.fn.chanclose, link.channel)
   end, problem and 200 or 0)
+  if problem then
+    ui.error(problem)
+  end
   if problem and link.turn then
     link.turn:abandon(problem)
   end
-  return problem and ui.error(problem)
 end
 
 ---Ends the proxies of chats that are gone, or have another adapter.
@@ -111,36 +114,57 @@ function M.follow(state)
   end
 end
 
----The proxy calls this. It may still speak of a turn that the user has stopped.
+---@type table<string, fun(link: SessionId.AgentLink, state: SessionId.ChatState, data: table): any>
+local on = {}
+
+function on.hello(link, state, data)
+  link.channel = data.channel
+  return state:describe()
+end
+
+function on.history(_, state, history)
+  state.history = history
+  draw(state)
+end
+
+function on.notice(_, _, notice)
+  ui[notice.level](notice.text)
+end
+
+-- The text of a stopped turn is still read, so that it stays its conversation's.
+function on.read(link, _, wanted)
+  return link.turn.request:read(wanted.keys, not link.turn.ended and wanted.reload_from or nil)
+end
+
+function on.sending(link, _, news)
+  return not link.turn.ended and Turn.on.sending(link.turn, news)
+end
+
+function on.waiting(link, state, data)
+  if not link.turn.ended then
+    state:set_activity(data.waiting and "waiting" or "working")
+  end
+end
+
+function on.finished(link, state, outcome)
+  local word = outcome.status == "done" and "success" or "error"
+  state.memory = outcome.memory
+  state:set_activity("idle", not link.turn.ended and word or nil)
+  link.turn:finish(outcome)
+end
+
+---The proxy calls this. It may still speak of an earlier turn, which the user has stopped.
 ---@param token integer
 ---@param event string
 ---@param data table
 ---@return any
 function M.receive(token, event, data)
   local link = links[token]
-  local state, turn = link and ChatState.all[link.chat.bufnr], link and link.turn
-  if not state or (data.turn and data.turn ~= link.turns) then
-    return
-  elseif event == "hello" then
-    link.channel = data.channel
-    return state:describe()
-  elseif event == "failed" then
+  local state = link and ChatState.all[link.chat.bufnr]
+  if state and event == "failed" then
     close(token, data.message)
-  elseif event == "history" then
-    state.history = data
-    draw(state)
-  elseif event == "notice" then
-    ui[data.level](data.text)
-  elseif turn and event == "read" then
-    return turn.request:read(data.keys, not turn.ended and data.reload_from or nil)
-  elseif turn and event == "finished" then
-    state.memory = data.memory
-    state:set_activity("idle", not turn.ended and (data.status == "done" and "success" or "error") or nil)
-    turn:finish(data)
-  elseif turn and not turn.ended and event == "waiting" then
-    state:set_activity(data.waiting and "waiting" or "working")
-  elseif turn and not turn.ended and event == "sending" then
-    Turn.on.sending(turn, data)
+  elseif state and (not data.turn or data.turn == link.turns) then
+    return on[event](link, state, data)
   end
 end
 

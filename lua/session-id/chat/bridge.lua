@@ -218,11 +218,12 @@ end
 ---@param line? string
 ---@return string? id That of the context item which this line lists.
 local function id_on(chat, line)
-  for _, item in ipairs(line and vim.startswith(line, "> - ") and chat.context_items or {}) do
-    if vim.endswith(vim.trim(line or ""), item.id) then
-      return item.id
-    end
-  end
+  local item = line
+    and vim.startswith(line, "> - ")
+    and vim.iter(chat.context_items):find(function(each)
+      return vim.endswith(vim.trim(line), each.id)
+    end)
+  return item and item.id or nil
 end
 
 ---The text as typed. CodeCompanion's parser drops headings and quotations, and alters spacing.
@@ -252,6 +253,12 @@ local function listed_ids(chat)
 end
 
 ---@param message table
+---@return string tag An empty string if it has none.
+local function tag_of(message)
+  return message._meta and message._meta.tag or ""
+end
+
+---@param message table
 ---@return string label Its entry in the Context block, or an empty string.
 local function label_of(message)
   return message.context and message.context.id or ""
@@ -275,7 +282,7 @@ end
 ---@param message table
 ---@return string? kind Absent for what is of no use to an agent that has its own tools.
 local function kind_of(message)
-  local tag = (message._meta or {}).tag or ""
+  local tag = tag_of(message)
   if message.role ~= "llm" and (type(message.content) ~= "string" or vim.startswith(tag, "tool")) then
     return nil
   elseif tag == "rules" or vim.startswith(label_of(message), "<rules>") then
@@ -296,7 +303,7 @@ end
 ---@param message table
 ---@return string[]
 local function origins_of(chat, message)
-  local tag, terminal = (message._meta or {}).tag, rawget(_G, "codecompanion_last_terminal") or -1
+  local tag, terminal = tag_of(message), rawget(_G, "codecompanion_last_terminal") or -1
   if tag == "terminal" and vim.api.nvim_buf_is_valid(terminal) then
     local start, pid = vim.api.nvim_buf_get_name(terminal):match("^term://(.-)//(%d+):")
     return { start, pid and ("/proc/%s/cwd"):format(pid) }
@@ -307,7 +314,7 @@ local function origins_of(chat, message)
   local path = (message.context or {}).path
     or tostring(message.content):sub(1, 4200):match('^<attachment filepath="(.-)"[ >]')
     or item_of(chat, message).path
-  return { path or (tag and message.role == "user") and "." or nil }
+  return { path or (tag ~= "" and message.role == "user") and "." or nil }
 end
 
 ---@param chat table
@@ -468,7 +475,7 @@ end
 ---@return string
 local function decoded(chat, message, text)
   local own = facts_of(chat, message)
-  if own.kind == "rules" or (message._meta or {}).tag == "file" then
+  if own.kind == "rules" or tag_of(message) == "file" then
     own.decoded = own.decoded or encoding.decode(text, own.origins[1])
   end
   return own.decoded or text
@@ -559,7 +566,7 @@ function Request:take_back(earlier)
     if own.kind == "typed" and (is_new or vim.list_contains(earlier, own.key)) then
       unwanted[message], texts[#texts + 1] = true, is_new and self.typed or message.content
     elseif is_new and self.typed and MADE_AGAIN[own.kind] then
-      unwanted[message] = (message._meta or {}).tag ~= "terminal" -- Its output comes only once.
+      unwanted[message] = tag_of(message) ~= "terminal" -- Its output comes only once.
     end
   end
   for _, item in ipairs(self.typed and chat.context_items or {}) do
@@ -589,14 +596,16 @@ end
 function Request:finish(outcome)
   local is_loaded, is_done = vim.api.nvim_buf_is_loaded(self.chat.bufnr), outcome.status == "done"
   links[self.chat].queued = not is_done and links[self.chat].queued or nil
-  if not self.actions then
-    return is_loaded and not is_done and self:close(outcome)
-  elseif is_loaded then
-    self:answer(nil, outcome.tokens)
+  if self.actions then
+    if is_loaded then
+      self:answer(nil, outcome.tokens)
+      self:close(outcome)
+      self.actions.done()
+    end
+    self:fire("Finished", outcome.stopped and "cancelled" or is_done and "success" or "error")
+  elseif is_loaded and not is_done then
     self:close(outcome)
-    self.actions.done()
   end
-  self:fire("Finished", outcome.stopped and "cancelled" or is_done and "success" or "error")
 end
 
 ---CodeCompanion's HTTP client calls this in place of its own `request`.

@@ -46,20 +46,27 @@ local function hooks_of(state)
   return hooks
 end
 
+---`/fork` hands the new chat its source's own adapter table, and no window to follow.
+---@param state SessionId.ChatState
+local function inherit_if_forked(state)
+  for _, source in pairs(ChatState.all) do
+    if source ~= state and source.chat.adapter == state.chat.adapter then
+      state.pinned, state.pin = source.pinned, source.pin
+      state.memory, state.used = source.memory, vim.list_slice(source.used)
+      if state:kind() == "hermes" then
+        ui.warn("A fork goes on in the same Hermes conversation. `:SessionId new` starts another.")
+      end
+      return
+    end
+  end
+end
+
 ---@param chat table
 ---@param is_new boolean
 local function join(chat, is_new)
   local state = ChatState.new(chat)
-  -- `/fork` hands the new chat its source's own adapter table, and no window to follow.
-  for _, source in pairs(bridge.opener(chat) and {} or ChatState.all) do
-    if source ~= state and source.chat.adapter == chat.adapter then
-      state.pinned, state.pin, state.memory, state.used =
-        source.pinned, source.pin, source.memory, vim.list_slice(source.used)
-      if state:kind() == "hermes" then
-        ui.warn("A fork goes on in the same Hermes conversation. `:SessionId new` starts another.")
-      end
-      break
-    end
+  if not bridge.opener(chat) then
+    inherit_if_forked(state)
   end
   bridge.join(chat, hooks_of(state), is_new)
   local function on_buffer(event, callback)

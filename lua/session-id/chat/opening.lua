@@ -27,6 +27,7 @@ local function prepare(state)
       pin = state.pinned and outlook.destination or nil
       state.outlook, state.pin = outlook, pin
       draw(state)
+      agent.follow(state)
     end
   end
   function listeners.history(history)

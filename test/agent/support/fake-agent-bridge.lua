@@ -86,6 +86,7 @@ local function request_of(chat, text)
     return { messages = { message }, rules = rules, queued = chat.queued }
   end
   function request.read(_, _, directory)
+    assert(not chat.read_fails, "no such rules")
     chat.rules_of = directory or chat.rules_of
     local rule = { label = "rules", text = "Rules of " .. chat.rules_of }
     return { texts = { { type = "text", text = text } }, rules = { rule } }
