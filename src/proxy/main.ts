@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { withHome } from "../backends/acp/agents";
 import type { AgentProcess } from "../backends/acp/process";
 import { Program } from "../backends/acp/program";
+import { stopBackgroundCompilers } from "../compilers";
 import { Failure, toProblem } from "../errors";
 import { launch } from "../launch";
 import type { Link } from "./editor";
@@ -58,7 +59,8 @@ function fail(error: unknown): void {
 }
 
 // The proxy only passes lines on. The optimising compiler would cost it 6 MB, and a roomy heap far more.
-setFlagsFromString("--no-opt --optimize-for-size");
+stopBackgroundCompilers();
+setFlagsFromString("--optimize-for-size");
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void quit());
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => void quit());
 process.stdin.on("end", () => void quit());

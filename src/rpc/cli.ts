@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../../package.json";
+import { stopBackgroundCompilers } from "../compilers";
 import { Failure, toProblem } from "../errors";
 import { Evidence } from "../workspace/cache/evidence";
 import { requireFreshBuild } from "./freshness";
@@ -101,6 +102,7 @@ function assignment([name, value]: [string, string | undefined]): string {
   return value === undefined ? `unset ${name}` : `export ${name}='${value.replaceAll("'", "'\\''")}'`;
 }
 
+stopBackgroundCompilers();
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on("error", () => process.exit());
 

@@ -20,7 +20,7 @@ export function serve(): void {
     requireFreshBuild();
   } catch (error) {
     console.error(`session-id: ${toProblem(error).message}`);
-    process.exit(1);
+    end(1);
   }
 
   // Standard output is the protocol.
@@ -37,8 +37,8 @@ export function serve(): void {
     else if (name === "$answer") calls.answer(ticket, params as Answer);
     else if (!name.startsWith("nvim_")) await calls.run(ticket, (each) => answer(name, params, each));
   });
-  nvim.on("disconnect", end);
-  process.stdout.on("error", end);
+  nvim.on("disconnect", () => end(0));
+  process.stdout.on("error", () => end(0));
 }
 
 /** As a classic remote plugin: `SessionIdCall(method, params)` gives `{ result }` or `{ error }`. */
@@ -63,11 +63,11 @@ function emit(nvim: Client, event: string, data: object, ...numbers: (number | u
   ]);
 }
 
-/** Neovim makes the companion the leader of a process group, so this takes a stuck git too. */
-function end(): void {
+/** Neovim makes the companion a group's leader, so this takes a stuck git too. And a signal cannot hang. */
+function end(status: number): void {
   try {
     process.kill(-process.pid, "SIGKILL");
   } finally {
-    process.exit();
+    process.exit(status);
   }
 }
